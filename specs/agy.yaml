@@ -3,6 +3,7 @@ id: agy
 name: Antigravity CLI
 binary: agy
 install: curl -fsSL https://antigravity.google/cli/install.sh | bash
+login: agy
 verified: { documented: "its headless documentation and changelog (1.5), and public adapters" }
 notes:
   - Google's terms restrict third-party tools on a personal login. Read them before you use one.

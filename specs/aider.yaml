@@ -47,7 +47,7 @@ transports:
       persist: {}
       images: { also: [{ each: images, args: [--file, "{item.path}"] }] }
       baseUrl:
-        env: { OPENAI_API_BASE: "{baseUrl}/v1" }
+        env: { OPENAI_API_BASE: "{apiUrl}" }
         also:
           [{ unless: { model: { $match: ^openai/ } }, refuse: "With baseUrl, Aider needs a model named openai/<id>." }]
       apiKey:

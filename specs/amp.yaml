@@ -3,6 +3,7 @@ id: amp
 name: Amp
 binary: amp
 install: curl -fsSL https://ampcode.com/install.sh | bash
+login: amp login
 verified: { documented: "its execute-mode, streaming and settings documentation (late 2026), and public adapters" }
 notes:
   - Effort chooses Amp's mode, which picks the model too. `max` is the mode `ultra`. `model` is gated per account.

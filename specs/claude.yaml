@@ -3,6 +3,7 @@ id: claude
 name: Claude Code
 binary: claude
 install: npm install -g @anthropic-ai/claude-code
+login: claude auth login
 find: { env: [CLAUDE_CLI_PATH], places: [~/.claude/local] }
 verified: { version: 2.1.358 }
 notes:
@@ -18,9 +19,10 @@ notes:
   - Plan limits, the reset time of a used-up plan and cloud logins were not run against a real account.
 env:
   keys: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN]
-  pass: [ANTHROPIC_*, CLAUDE_CODE_OAUTH_TOKEN, CLAUDE_CODE_USE_*, CLAUDE_CODE_SKIP_*_AUTH, CLAUDE_CODE_CLIENT_*,
-    CLAUDE_CODE_GIT_BASH_PATH, IS_SANDBOX, AWS_*, AZURE_*, GOOGLE_APPLICATION_CREDENTIALS, GOOGLE_CLOUD_PROJECT,
-    CLOUD_ML_REGION, VERTEX_REGION_*]
+  pass: [ANTHROPIC_*, CLAUDE_CODE_OAUTH_*, CLAUDE_CODE_USE_*, CLAUDE_CODE_SKIP_*_AUTH, CLAUDE_CODE_CLIENT_*,
+    CLAUDE_CODE_GIT_BASH_PATH, CLAUDE_CODE_CERT_STORE, CLAUDE_CODE_PROXY_RESOLVES_HOSTS, CLAUDE_SECURESTORAGE_CONFIG_DIR,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC, DISABLE_TELEMETRY, DISABLE_ERROR_REPORTING, IS_SANDBOX, AWS_*, AZURE_*,
+    GOOGLE_APPLICATION_CREDENTIALS, GOOGLE_CLOUD_PROJECT, CLOUDSDK_CONFIG, CLOUD_ML_REGION, VERTEX_REGION_*]
   drop: [CLAUDECODE, CLAUDE_CODE_ENTRYPOINT, CLAUDE_CODE_SSE_PORT]
 home:
   env: CLAUDE_CONFIG_DIR
@@ -39,7 +41,10 @@ errors:
   - { match: No conversation found|resume_target_not_found|requires a valid session ID, kind: session-not-found }
   - { match: Reached maximum budget, kind: budget-exceeded }
   - { match: issue with the selected model, kind: invalid-model }
-  - { match: "hit your .{0,20}limit", kind: rate-limit }
+  - match: out of (extra )?usage|seat type doesn.t include|allocation has been disabled|limit is set to \$0|requires usage credits
+    kind: billing
+  - { match: "(hit|reached) your (?!.{0,20}spend)", kind: rate-limit }
+  - { match: "OAuth (session|token) .{0,20}(expired|revoked)|service is disabled for your org", kind: auth }
   - { match: cannot be used with root, kind: permission-denied }
 auto: [cli, sdk]
 transports:
@@ -71,7 +76,7 @@ transports:
       # Read by the shell ahead of each command.
       - when: { inherited.CLAUDE_ENV_FILE: null }
         env: { CLAUDE_ENV_FILE: "{dir}/env.sh" }
-        files: { env.sh: "unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN\n" }
+        files: { env.sh: "unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_OAUTH_REFRESH_TOKEN\n" }
     prompt:
       # Without client_composed, `@path` inlines any file and `/name` runs a command.
       stdin: { type: user, client_composed: true, message: { role: user, content: [{ type: text, text: "{prompt}" }] } }
@@ -128,7 +133,7 @@ transports:
         also: [files: { settings.json: { env: { ANTHROPIC_CUSTOM_HEADERS: "{inherited.ANTHROPIC_CUSTOM_HEADERS}" } } }]
       # Every other way to log in is blanked, so that none of them is sent in the key's place.
       apiKey:
-        env: { CLAUDE_CODE_OAUTH_TOKEN: null }
+        env: { CLAUDE_CODE_OAUTH_TOKEN: null, CLAUDE_CODE_OAUTH_REFRESH_TOKEN: null }
         vars:
           key: ANTHROPIC_API_KEY
           providers: [BEDROCK, VERTEX, FOUNDRY, MANTLE, GATEWAY, ANTHROPIC_AWS, ANTHROPIC_GOOGLE_CLOUD]
@@ -158,7 +163,7 @@ transports:
     stream:
       rules:
         - when: { type: stream_event, event.delta.type: text_delta, parent_tool_use_id: null }
-          emit: { type: message, text: $.event.delta.text, delta: true }
+          emit: { type: message, id: $.api_message_id, text: $.event.delta.text, delta: true }
         - when: { type: stream_event, event.delta.type: thinking_delta, parent_tool_use_id: null }
           emit: { type: reasoning, text: $.event.delta.thinking, delta: true }
         - when: { type: stream_event, event.type: message_start }
@@ -175,12 +180,36 @@ transports:
           each: $.mcp_servers
           where: { status: failed }
           emit: { type: notice, message: { $text: ["The MCP server ", $item.name, " did not start."] } }
-        # An API failure comes as an assistant message with `error`.
         - &text
           when: { type: assistant, parent_tool_use_id: null, error: null }
           each: $.message.content
           where: { type: text }
-          emit: { type: message, text: $item.text }
+          emit: { type: message, id: $.message.id, text: $item.text }
+        - when: { type: [stream_event, assistant], parent_tool_use_id: null, error: null }
+          unless: { event.delta.stop_reason: null, message.stop_reason: null }
+          emit:
+            type: finish
+            reason:
+              $lookup:
+                - $first: [$.event.delta.stop_reason, $.message.stop_reason]
+                - { max_tokens: output-limit, model_context_window_exceeded: output-limit, refusal: content-filter }
+                - stop
+        - when: { type: stream_event, abandoned_blocks: $any, parent_tool_use_id: null }
+          emit: { type: finish, reason: discarded }
+        # An API failure comes as an assistant message with `error`. For a 403 the result's status tells more.
+        - when: { type: assistant, parent_tool_use_id: null, error: $any }
+          unless: { api_error: request_forbidden }
+          emit:
+            type: error
+            fatal: true
+            message: $.message.content
+            status: { $lookup: [$.error, { rate_limit: 429, overloaded: 529, server_error: 500 }] }
+            kind:
+              $lookup:
+                - $.error
+                - { authentication_failed: auth, oauth_org_not_allowed: auth, verification_required: auth,
+                    cloud_credential_error: auth, billing_error: billing, account_on_hold: billing,
+                    model_not_found: invalid-model, max_output_tokens: output-limit }
         - &call
           when: { type: assistant }
           each: $.message.content
@@ -197,6 +226,7 @@ transports:
         - when: { type: system, subtype: api_retry }
           emit:
             type: error
+            status: $.error_status
             message: { $text: ["Retrying after ", { $first: [$.error_status, connection error] }, " ", $.error] }
         - when: { type: rate_limit_event, rate_limit_info: { status: rejected, isUsingOverage: [false, null] } }
           emit: { type: error, kind: rate-limit, message: The plan is used up., retryAt: $.rate_limit_info.resetsAt }
@@ -204,6 +234,9 @@ transports:
           each: $.permission_denials
           emit: { type: tool.result, id: $item.tool_use_id, name: $item.tool_name, input: $item.tool_input,
             denied: true }
+        # Older versions tell only the cost since their process started.
+        - when: { type: result, model_usage_since_last_result: null }
+          emit: { type: usage, total: conversation, costUsd: $.total_cost_usd }
         # The one figure that has subagents and leaves out earlier turns.
         - when: { type: result }
           emit:
@@ -219,7 +252,11 @@ transports:
           emit: { type: answer, text: $.result, output: $.structured_output }
           end: completed
         - when: { type: result, is_error: true }
-          emit: { type: error, message: { $first: [$.result, $.errors, $.subtype] } }
+          emit:
+            type: error
+            message: { $first: [$.result, $.errors, $.subtype] }
+            status: $.api_error_status
+            kind: { $lookup: [$.stop_reason, { refusal: content-filter }] }
           end: failed
   sdk:
     <<: *cli
@@ -263,6 +300,8 @@ limits:
         name: { $lookup: [$item.key, { five_hour: 5 hours, seven_day: 7 days }, $item.key] }
         usedPercent: $item.value.utilization
         resetsAt: $item.value.resets_at
+    - each: $.response.response.rate_limits.model_scoped
+      emit: { type: window, name: $item.display_name, usedPercent: $item.utilization, resetsAt: $item.resets_at }
     - *answered
     - *refused
 history:

@@ -3,6 +3,7 @@ id: codex
 name: Codex
 binary: codex
 install: npm install -g @openai/codex
+login: codex login
 find:
   env: [CODEX_CLI_PATH]
   native: ["../../codex-{platform}/vendor/*/bin/codex", "../node_modules/@openai/codex-{platform}/vendor/*/bin/codex"]
@@ -16,7 +17,7 @@ notes:
   - Plan limits and cloud logins were not run against a real account.
 env:
   keys: [CODEX_API_KEY]
-  pass: [OPENAI_*, CODEX_CA_CERTIFICATE, CODEX_SQLITE_HOME, AWS_*, AZURE_*]
+  pass: [OPENAI_*, CODEX_ACCESS_TOKEN, CODEX_CA_CERTIFICATE, CODEX_SQLITE_HOME, AWS_*, AZURE_*]
   named: [$.model_providers.*.env_key, $.model_providers.*.env_http_headers.*]
 home:
   env: CODEX_HOME
@@ -29,7 +30,10 @@ tools: { execute: [command_execution], edit: [file_change], fetch: [web_search],
 maxPromptChars: 1048576
 errors:
   - { match: no rollout found|invalid (thread|session) id, kind: session-not-found }
-  - { match: waiting for network|Connection failed|stream disconnected, kind: network }
+  - { match: "reason: content_filter|flagged (as potentially violating|for possible)", kind: content-filter }
+  - { match: model is not supported when using, kind: invalid-model }
+  - { match: stream closed before response.completed, kind: incomplete }
+  - { match: waiting for network|Connection failed|stream disconnected|routing discovery failed, kind: network }
   - { match: experiencing high demand|at capacity, kind: overloaded }
 auto: [app-server, cli]
 transports:
@@ -45,7 +49,7 @@ transports:
         analytics: { enabled: false }
         features: { shell_snapshot: false }
         shell_environment_policy:
-          exclude: [CODEX_API_KEY, OPENAI_API_KEY, "{settings.shell_environment_policy.exclude}"]
+          exclude: [CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, "{settings.shell_environment_policy.exclude}"]
     also: &also
       - { each: vars.config, args: [-c, "{item.key}={item.value|toml}"] }
       - each: settings.model_providers
@@ -113,8 +117,9 @@ transports:
       appendSystemPrompt: { vars: { config: { developer_instructions: "{appendSystemPrompt}" } } }
       images: { also: [{ each: images, lastArgs: ["--image={item.path}"] }] }
       schema: { args: [--output-schema, "{dir}/schema.json"], files: { schema.json: "{schema}" } }
-      apiKey: &apiKey { env: { CODEX_API_KEY: "{apiKey}" } }
-      baseUrl: &baseUrl { vars: { config: { model_providers: { reins: { name: reins, base_url: "{baseUrl}/v1" } } } } }
+      apiKey: &apiKey { env: { CODEX_API_KEY: "{apiKey}", CODEX_ACCESS_TOKEN: null } }
+      baseUrl: &baseUrl { vars: { config: { model_providers: { reins: { name: reins, base_url: "{apiUrl}" } } } } }
+      urlQuery: &urlQuery { vars: { config: { model_providers: { reins: { query_params: "{urlQuery}" } } } } }
       mcp:
         also:
           - &noTools { when: { permission: none }, refuse: 'The posture "none" takes no MCP server.' }
@@ -188,6 +193,7 @@ transports:
             isError: { $lookup: [$.item.status, { failed: true, declined: true }, false] }
             denied: { $lookup: [$.item.status, { declined: true }] }
         - { when: { type: error }, emit: { type: error, message: $.message } }
+        - { when: { type: error, message: { $match: ^Reconnecting } }, emit: &retry { type: finish, reason: discarded } }
         - when: { type: turn.completed }
           emit:
             type: usage
@@ -224,6 +230,7 @@ transports:
       schema: { turn: { outputSchema: "{schema}" } }
       apiKey: *apiKey
       baseUrl: *baseUrl
+      urlQuery: *urlQuery
       onApproval: { session: { approvalPolicy: on-request } }
       mcp:
         also:
@@ -246,11 +253,11 @@ transports:
     stream:
       rules:
         - when: { method: item/agentMessage/delta, parentId: null }
-          emit: { type: message, text: $.params.delta, delta: true }
+          emit: { type: message, id: $.params.itemId, text: $.params.delta, delta: true }
         - when: { method: item/reasoning/summaryTextDelta, parentId: null }
           emit: { type: reasoning, text: $.params.delta, delta: true }
         - when: { method: item/completed, params.item.type: agentMessage, parentId: null }
-          emit: { type: message, text: $.params.item.text }
+          emit: { type: message, id: $.params.item.id, text: $.params.item.text }
         - when: { method: item/completed, params.item.type: reasoning, parentId: null }
           emit: { type: reasoning, text: $.params.item.summary }
         - when:
@@ -291,16 +298,38 @@ transports:
             outputTokens: $.params.tokenUsage.last.outputTokens
             reasoningTokens: $.params.tokenUsage.last.reasoningOutputTokens
         - { when: { method: warning }, emit: { type: notice, message: $.params.message } }
-        - when: { method: error, params.willRetry: true, parentId: null }
-          emit: { type: error, message: { $text: [$.params.error.message, " ", $.params.error.additionalDetails] } }
+        - when: &retrying { method: error, params.willRetry: true, parentId: null }
+          emit:
+            type: error
+            message: { $text: [$.params.error.message, " ", $.params.error.additionalDetails] }
+            status: { $sum: [$.params.error.codexErrorInfo.*.httpStatusCode] }
+        - { when: *retrying, emit: *retry }
         - { when: { method: turn/completed, params.turn.status: completed, parentId: null }, end: completed }
         - when: &failed { method: turn/completed, params.turn.status: failed, parentId: null }
-          emit: { type: error, message: $.params.turn.error.message }
+          emit:
+            type: error
+            message: $.params.turn.error.message
+            # A usage limit is also how it names an empty balance, which the words tell apart.
+            status:
+              $lookup:
+                - $.params.turn.error.codexErrorInfo
+                - { usageLimitExceeded: 429, badRequest: 400 }
+                - $sum: [$.params.turn.error.codexErrorInfo.*.httpStatusCode]
+            kind:
+              $lookup:
+                - $.params.turn.error.codexErrorInfo
+                - { contextWindowExceeded: context-length, sessionBudgetExceeded: budget-exceeded, unauthorized: auth,
+                    apiKeySpendLimitExceeded: billing, projectSpendLimitExceeded: billing,
+                    organizationSpendLimitExceeded: billing, rateLimitExceeded: rate-limit, modelNotFound: invalid-model,
+                    serverOverloaded: overloaded, flexUnavailable: overloaded, internalServerError: overloaded,
+                    policyCapacityUnavailable: overloaded, cyberPolicy: content-filter, bioPolicy: content-filter,
+                    misalignmentPolicyViolation: content-filter, inferenceHookDenied: permission-denied,
+                    tooManyDenials: permission-denied }
           end: failed
         - when: { <<: *failed, params.turn.error.codexErrorInfo: usageLimitExceeded }
           each: $.rateLimits
-          where: { value.usedPercent: 100 }
-          emit: { type: error, kind: rate-limit, message: $.params.turn.error.message, retryAt: $item.value.resetsAt }
+          where: { value.usedPercent: { $atLeast: 100 } }
+          emit: { type: error, message: $.params.turn.error.message, retryAt: $item.value.resetsAt }
           end: failed
 models:
   args: &query [app-server, -c, features.plugins=false]
@@ -321,6 +350,16 @@ limits:
     - each: $.result.rateLimits
       emit: { type: window, usedPercent: $item.value.usedPercent, minutes: $item.value.windowDurationMins,
         resetsAt: $item.value.resetsAt }
+    # Limits of single models. The plan's own is listed here again.
+    - each: $.result.rateLimitsByLimitId
+      where: &other { key: { $match: ^(?!codex$) } }
+      emit: { type: window, name: &limit { $first: [$item.value.limitName, $item.key] },
+        usedPercent: $item.value.primary.usedPercent, minutes: $item.value.primary.windowDurationMins,
+        resetsAt: $item.value.primary.resetsAt }
+    - each: $.result.rateLimitsByLimitId
+      where: *other
+      emit: { type: window, name: *limit, usedPercent: $item.value.secondary.usedPercent,
+        minutes: $item.value.secondary.windowDurationMins, resetsAt: $item.value.secondary.resetsAt }
     - *answered
     - *refused
 history:
@@ -339,6 +378,10 @@ history:
         role: { $lookup: [$.payload.item.type, { UserMessage: user }, assistant] } }
     - when: { payload.item.type: [UserMessage, AgentMessage] }
       emit: { type: message, text: $.payload.item.content }
+    # Older versions store the same as events, and no items.
+    - when: &older { type: event_msg, payload.type: [user_message, agent_message] }
+      emit: { type: entry, timestamp: $.timestamp, role: { $lookup: [$.payload.type, { user_message: user }, assistant] } }
+    - { when: *older, emit: { type: message, text: $.payload.message } }
     - { when: { payload.item.type: Reasoning }, emit: { type: reasoning, text: $.payload.item.summary_text } }
     - when: &stored { payload.item.type: [CommandExecution, FileChange, McpToolCall, WebSearch] }
       emit:

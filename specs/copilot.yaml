@@ -3,6 +3,7 @@ id: copilot
 name: GitHub Copilot CLI
 binary: copilot
 install: npm install -g @github/copilot
+login: copilot login
 find: { native: ["node_modules/@github/copilot-{platform}/copilot", "../copilot-{platform}/copilot"] }
 verified: { version: 1.0.102 }
 notes:
@@ -72,7 +73,7 @@ transports:
       baseUrl:
         env:
           COPILOT_OFFLINE: "true"
-          COPILOT_PROVIDER_BASE_URL: "{baseUrl}/v1"
+          COPILOT_PROVIDER_BASE_URL: "{apiUrl}"
           COPILOT_PROVIDER_TYPE: openai
           COPILOT_PROVIDER_WIRE_MODEL: null
           COPILOT_PROVIDER_HEADERS: null
@@ -110,6 +111,8 @@ transports:
         - when: { type: assistant.reasoning_delta, agentId: null }
           emit: { type: reasoning, text: $.data.deltaContent, delta: true }
         - &said { when: { type: assistant.message, agentId: null }, emit: { type: message, text: $.data.content } }
+        - { when: { type: assistant.turn_retry, agentId: null }, emit: &retry { type: finish, reason: discarded } }
+        - { when: { type: assistant.turn_end, agentId: null }, emit: { type: finish, reason: unknown } }
         - &called
           when: { type: tool.execution_start }
           emit:
@@ -127,18 +130,23 @@ transports:
             isError: { $lookup: [$.data.success, { "true": false }, true] }
             denied: { $lookup: [$.data.error.code, { denied: true }] }
         - when: { type: model.call_failure }
-          emit: { type: error, message: { $text: ["Request failed: ", $.data.statusCode, " ", $.data.errorMessage] } }
+          emit: { type: error, message: { $first: [$.data.errorMessage, Request failed] }, status: $.data.statusCode }
         - when: { type: session.error, agentId: null }
           emit: { type: error, message: $.data.message }
         - when: { type: result }
           emit: { type: session.started, sessionRef: $.sessionId }
         - { when: { type: result, exitCode: 0 }, end: completed }
         - { when: { type: result }, unless: { exitCode: 0 }, end: failed }
-      # The stream has no token counts.
+      # The stream has no token counts, and does not say why a reply stopped.
       sideFile:
         path: &events "{home}/session-state/{sessionRef}/events.jsonl"
         read: [before, after]
         rules:
+          - &finish
+            when: { type: session.usage_record, agentId: null, data.usage.interactionType: conversation-agent }
+            emit:
+              type: finish
+              reason: { $lookup: [$.data.usage.finishReason, { length: output-limit, content_filter: content-filter }, stop] }
           - when: { type: session.shutdown }
             emit:
               type: usage
@@ -168,7 +176,16 @@ transports:
       noticeText: '^Info: (Disabled tools|Unknown tool name|Operation cancelled|.*Retrying\.\.\.)'
       errorText: "^Error: "
       tool: { output: { $first: [$.rawOutput.message, $.rawOutput.content] } }
-    stream: {}
+    stream:
+      rules: [{ when: { params.update.content.text: { $match: '^Info: .*Retrying\.\.\.' } }, emit: *retry }]
+      sideFile:
+        path: *events
+        until: { type: [assistant.turn_end, session.error], agentId: null }
+        rules:
+          - { when: { type: assistant.turn_start, agentId: null }, emit: { type: finish, reason: unknown } }
+          - *finish
+          - when: { type: session.error, agentId: null }
+            emit: { type: error, fatal: true, message: $.data.message, status: $.data.statusCode }
 models:
   args: [help, config]
   format: text

@@ -3,6 +3,7 @@ id: cursor
 name: Cursor CLI
 binary: cursor-agent # not `agent`, a name that another vendor installs too
 install: curl -fsS https://cursor.com/install | bash
+login: cursor-agent login
 verified: { documented: "its headless, parameter and output references (2026.11), and public adapters" }
 notes:
   - On `cli`, effort is part of a model's id, so it needs a `model`. `reins models cursor` lists the levels of each.

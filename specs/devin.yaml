@@ -3,6 +3,7 @@ id: devin
 name: Devin CLI
 binary: devin
 install: curl -fsSL https://cli.devin.ai/install.sh | bash
+login: devin auth login
 verified: { documented: "its command and permission reference (3000.x), and public adapters" }
 notes:
   - Effort is part of a model's id, so it needs a `model`. `reins models devin` lists the levels of each.

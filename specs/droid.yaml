@@ -3,12 +3,14 @@ id: droid
 name: Factory Droid
 binary: droid
 install: curl -fsSL https://app.factory.ai/cli | sh
+login: droid
 verified: { version: 0.225.2 }
 notes:
   - Resume, fork and `acp` need a Factory login. They rest on Droid's help and docs, and were never run.
   - With `baseUrl` the run has no login, so it needs a `model` and cannot be resumed.
   - A checkout with `.factory/settings.json` needs the OS sandbox, which hides it.
   - Name in `inheritEnv` any variable that a custom model in your Droid settings reads its key from.
+  - Droid takes a stream that ends early for a whole reply. Only its missing usage shows it, so an endpoint must send usage.
   - Droid has no switch for its telemetry, and retries a rate limit in silence for about 90 seconds.
 env:
   keys: [FACTORY_API_KEY]
@@ -82,7 +84,7 @@ transports:
           settings.json:
             customModels:
               # Without an effort of its own, a custom model is sent none.
-              - { provider: generic-chat-completion-api, model: "{model}", baseUrl: "{baseUrl}/v1", apiKey: "{apiKey}",
+              - { provider: generic-chat-completion-api, model: "{model}", baseUrl: "{apiUrl}", apiKey: "{apiKey}",
                   reasoningEffort: "{effort}" }
       apiKey: { also: [{ when: { baseUrl: null }, env: &key { FACTORY_API_KEY: "{apiKey}" } }] }
       allowTools: { vars: { tools: "{allowTools}" } }
@@ -99,6 +101,7 @@ transports:
           emit: { type: session.started, sessionRef: $.session_id, model: $.model }
         - { when: { type: reasoning }, emit: { type: reasoning, text: $.text } }
         - { when: { type: message, role: assistant }, emit: { type: message, text: $.text } }
+        - { when: { type: message, role: assistant }, emit: { type: finish, reason: unknown } }
         - { when: { type: tool_call }, emit: { type: tool.call, id: $.id, name: $.toolName, input: $.parameters } }
         - when: { type: tool_result }
           emit: { type: tool.result, id: $.id, output: { $first: [$.value, $.error.message] }, isError: $.isError }
@@ -111,6 +114,11 @@ transports:
             outputTokens: $.usage.output_tokens
         - { when: { type: completion }, emit: { type: answer, text: $.finalText }, end: completed }
         - { when: { type: error }, emit: { type: error, message: $.message }, end: failed }
+      # It takes a stream that ends early for a whole reply. Only the missing usage shows it.
+      sideFile:
+        path: "{home}/.factory/sessions/*/{sessionRef}.settings.json"
+        format: json
+        rules: [{ when: { lastCallTokenUsage: { inputTokens: 0, outputTokens: 0 } }, emit: { type: finish, reason: incomplete } }]
   acp:
     note: From Droid's docs and package alone, since it needs a Factory login. `auto` leaves it out.
     args: [exec, --output-format, acp]

@@ -3,6 +3,7 @@ id: gemini
 name: Gemini CLI
 binary: gemini
 install: npm install -g @google/gemini-cli
+login: gemini
 verified: { version: 0.72.0 }
 notes:
   - "`effort` and `appendSystemPrompt` are settings of Gemini's home, so they need `apiKey` or `baseUrl`."
@@ -18,6 +19,8 @@ home:
   env: GEMINI_CLI_HOME
   default: "~"
   settings: &settings .gemini/settings.json
+  machineSettings: [$GEMINI_CLI_SYSTEM_SETTINGS_PATH, /etc/gemini-cli/settings.json,
+    /Library/Application Support/GeminiCli/settings.json]
   dotenv: [.gemini/.env, .env]
   keep: [.gemini/tmp/]
   writable: [.gemini/] # Gemini saves its list of projects by renaming, which takes the whole folder.
@@ -33,9 +36,13 @@ tools:
 denials: ^Tool "[^"]+" not found|^Tool execution .*(denied by policy|requires user confirmation)|^Path not in workspace
 errors:
   - { match: Error resuming session, kind: session-not-found }
-  - { match: set an Auth method|must specify (the GEMINI_|either)|Manual authorization|login .* lapsed, kind: auth }
-  - { match: Loop detected|Maximum session turns|without a finish reason|response was blocked, kind: incomplete }
-  - { match: Requested entity was not found|models/\S+ is not found, kind: invalid-model }
+  - { match: set an Auth method|must specify (the GEMINI_|either)|Manual authorization|login .*lapsed, kind: auth }
+  - { match: response was blocked|SAFETY_BLOCKED|RECITATION_BLOCKED, kind: content-filter }
+  - { match: MAX_TOKENS_EXCEEDED|truncated because it exceeded, kind: output-limit }
+  - { match: Loop detected|Maximum session turns|NO_FINISH_REASON|NO_RESPONSE_TEXT, kind: incomplete }
+  # Over ACP these two come with the status 500.
+  - { match: 'Requested entity was not found|\bmodel(s/| )\S+ (is not found|does not exist)', kind: invalid-model }
+  - { match: '^(\[API Error: )?(terminated|fetch failed)', kind: network }
 auto: [acp, cli]
 transports:
   cli:
@@ -58,6 +65,14 @@ transports:
             args: [--extensions, none, "--allowed-mcp-server-names=-"]
             env: { GEMINI_CLI_TRUST_WORKSPACE: "false" }
           - { when: { isolated: false }, env: { GEMINI_CLI_TRUST_WORKSPACE: "true" } }
+          # Only its telemetry tells why a reply stopped. That goes to a file of the run's own, without any prompt.
+          - unless: &ownTelemetry [{ settings.telemetry.enabled: true }, { machine.telemetry.enabled: true },
+              { inherited.GEMINI_TELEMETRY_ENABLED: ["true", "1"] }]
+            env: { GEMINI_TELEMETRY_ENABLED: "true", GEMINI_TELEMETRY_TARGET: local, GEMINI_TELEMETRY_LOG_PROMPTS: "false",
+              GEMINI_TELEMETRY_OUTFILE: "{dir}/telemetry.json", GEMINI_TELEMETRY_OTLP_ENDPOINT: "", OTEL_BLRP_SCHEDULE_DELAY: "0",
+              OTEL_TRACES_SAMPLER: always_off, OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT: "100" }
+          - when: *ownTelemetry
+            notice: Gemini's telemetry is in use, so Reins cannot see whether an answer was cut or filtered.
           # With a key alone it cannot resume over ACP, nor start at an endpoint.
           - when: { keyVariable: GEMINI_API_KEY, settings.security.auth.selectedType: null }
             unless: &cloud [{ inherited.GOOGLE_GENAI_USE_VERTEXAI: "true" }, { inherited.GOOGLE_GENAI_USE_GCA: "true" },
@@ -144,6 +159,21 @@ transports:
       high: *effort
     stream:
       viaFile: true
+      sideFile: &telemetry
+        unless: *ownTelemetry
+        path: "{dir}/telemetry.json"
+        format: json
+        sessionRef: $.attributes.session\.id
+        until: { attributes: { event\.name: [gemini_cli.api_response, gemini_cli.api_error], role: main } }
+        rules:
+          - when: { attributes: { event\.name: gemini_cli.api_request, role: main } }
+            emit: { type: finish, reason: unknown }
+          - when: { attributes: { event\.name: gemini_cli.api_response, role: main } }
+            each: $.attributes.finish_reasons
+            where: [length, content_filter]
+            emit: { type: finish, reason: { $lookup: [$item, { length: output-limit }, content-filter] } }
+          - when: { attributes: { event\.name: gemini_cli.api_error, role: main, status_code: $any } }
+            emit: { type: error, fatal: true, message: $.attributes.error, status: $.attributes.status_code }
       stderr: [{ when: { line: { $match: ^Attempt \d+ failed } }, emit: { type: error, message: $.line } }]
       rules:
         - { when: { type: init }, emit: { type: session.started, sessionRef: $.session_id, model: $.model } }
@@ -167,7 +197,7 @@ transports:
         - { when: { type: result, status: success }, end: completed }
         # It also says success when it has asked no model, because the prompt does not fit.
         - when: { type: result, status: success, stats.total_tokens: 0 }
-          emit: &tooLong { type: error, message: The conversation does not fit the model's context window. }
+          emit: &tooLong { type: error, kind: context-length, message: The conversation does not fit the model's context window. }
           end: failed
         - { when: { type: result, status: success }, each: $.stats.models, end: completed }
   acp:
@@ -235,9 +265,10 @@ transports:
               write_file: { <<: *file, content: $.content.0.newText }
               run_shell_command: { command: $.title }
     stream:
+      sideFile: *telemetry
       # With a lapsed login it waits for a code on standard input.
       stderr: [{ when: { line: { $match: ^Failed to authenticate with } }, emit: { type: error,
-        message: The Google login of Gemini CLI has lapsed. Run gemini in a terminal to sign in. } }]
+        message: Its Google login has lapsed. } }]
       rules:
         - { when: { result.stopReason: max_tokens }, emit: *tooLong, end: failed }
         - when: { method: session/prompt }

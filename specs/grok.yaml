@@ -3,11 +3,13 @@ id: grok
 name: Grok Build
 binary: grok
 install: npm install -g @xai-official/grok
+login: grok login
 find: { places: [~/.grok/bin] }
 verified: { version: 1.0.41 }
 notes:
   - Grok sends the first prompt to the model once more, for a title, and leaves that call out of its usage.
   - "`tools.approve` takes `Bash(…)` rules under `edit` only: Grok runs some commands that write without asking."
+  - Grok takes a stream that ends early for a whole reply. Only its missing usage shows it, so an endpoint must send usage.
   - Grok waits about 2 seconds for an MCP server. A slower one joins during the turn.
 env:
   keys: [XAI_API_KEY, GROK_CODE_XAI_API_KEY]
@@ -51,6 +53,7 @@ transports:
     also:
       # Unlike --trust, this saves no grant in the user's home.
       - &trust { unless: { isolated: true }, env: { GROK_FOLDER_TRUST: "0" } }
+      - env: { RUST_LOG: error }
       - &noMcp { when: { mcp: null }, unless: { permission: full }, vars: { off: [search_tool, use_tool] } }
       - { unless: { permission: full }, args: [--tools, "{vars.tools}"] }
       # A call that needs approval would end the run, so the tool list is the limit.
@@ -93,7 +96,7 @@ transports:
         homeFiles:
           config.toml:
             models: { default: "{model}", session_summary: "{model}" }
-            model: { "{model}": { model: "{model}", base_url: "{baseUrl}/v1", env_key: GROK_ENDPOINT_KEY } }
+            model: { "{model}": { model: "{model}", base_url: "{apiUrl}", env_key: GROK_ENDPOINT_KEY } }
         also:
           - { when: { model: null }, refuse: grok needs a model with baseUrl. }
           - when: { effort: $any }
@@ -145,6 +148,7 @@ transports:
               { $sum: [$.usage.input_tokens, $.usage.cache_read_input_tokens, $.usage.cache_creation_input_tokens] }
             cachedInputTokens: $.usage.cache_read_input_tokens
             outputTokens: $.usage.output_tokens
+        - { when: { type: end, usage: null }, emit: { type: finish, reason: incomplete } }
         # Only the total counts subagents, and has the cost.
         - when: { type: [end, error], usage: $any }
           emit:
@@ -152,12 +156,22 @@ transports:
               outputTokens: $.usage.output_tokens, costUsd: $.total_cost_usd }
         - { when: { type: end }, emit: { type: session.started, sessionRef: $.sessionId } }
         - { when: { type: end, stopReason: end_turn }, end: completed }
+        - { when: { type: end, stopReason: refusal }, emit: { type: finish, reason: content-filter } }
+        - { when: { type: end, stopReason: max_tokens }, emit: { type: finish, reason: output-limit } }
         - when: { type: end, stopReason: cancelled }
           emit: { type: error, kind: permission-denied, message: Grok ended its turn at a call that needs approval. }
           end: failed
         - { when: { type: error }, emit: { type: error, message: $.message }, end: failed }
       # Next it would ask its vendor's service for the conversation, and start a login to do so.
-      stderr: [{ when: { line: { $match: not found locally } }, emit: { type: error, message: $.line }, end: failed }]
+      stderr:
+        - { when: { line: { $match: not found locally } }, emit: { type: error, message: $.line }, end: failed }
+        # Retries show only in the log.
+        - when: { line: { $match: ' API error .*status.{0,12}=.{0,6}(429|5\d\d) ' } }
+          emit: { type: error, message: { $capture: [$.line, 'status.{0,12}=(?:\S*m)?(\d{3} [\w ]+)'] } }
+      # The stream marks neither a draft that was thrown away nor a reply that broke off.
+      sideFile:
+        path: "{home}/sessions/*/{sessionRef}/chat_history.jsonl"
+        rules: [{ when: { type: assistant }, emit: { type: answer, text: $.content } }]
   acp:
     args: [agent, --no-leader]
     lastArgs: [stdio]
@@ -216,9 +230,23 @@ transports:
     plugin: { usage: false, tool: { output: *output } }
     stream:
       rules:
+        - when: &retry { params.update: { sessionUpdate: retry_state, type: retrying } }
+          emit: { type: error, message: $.params.update.reason }
+        - { when: *retry, emit: { type: finish, reason: discarded } }
+        - when: { params.update: { sessionUpdate: response_completed, usage: null } }
+          emit: { type: finish, reason: incomplete }
+        - when: { params.update.sessionUpdate: response_completed }
+          emit:
+            type: usage
+            inputTokens: { $sum: [$.params.update.usage.input_tokens, $.params.update.usage.cache_read_input_tokens,
+              $.params.update.usage.cache_creation_input_tokens] }
+            cachedInputTokens: $.params.update.usage.cache_read_input_tokens
+            outputTokens: $.params.update.usage.output_tokens
+        # Only the total counts subagents.
         - when: { method: session/prompt }
           emit:
             type: usage
+            total: run
             inputTokens: $.result._meta.usage.inputTokens
             cachedInputTokens: $.result._meta.usage.cachedReadTokens
             outputTokens: $.result._meta.usage.outputTokens

@@ -3,6 +3,7 @@ id: kimi
 name: Kimi Code
 binary: kimi
 install: npm install -g @moonshot-ai/kimi-code
+login: kimi login
 find: { places: [~/.kimi-code/bin] }
 verified: { version: 2.11.1 }
 notes:
@@ -81,7 +82,7 @@ transports:
             args: [--agent-file, "{dir}/agent.md"]
             files: { agent.md: *agent }
             vars: { base: "${base_prompt}" }
-      baseUrl: &baseUrl { env: { KIMI_MODEL_BASE_URL: "{baseUrl}/v1" } }
+      baseUrl: &baseUrl { env: { KIMI_MODEL_BASE_URL: "{apiUrl}" } }
       apiKey:
         # Otherwise a resumed conversation would stay with its earlier provider.
         args: [--model, __kimi_env_model__]
@@ -114,7 +115,7 @@ transports:
           emit: { type: tool.result, id: $.tool_call_id, output: $.content, isError: true }
         - { when: { role: tool }, emit: { type: tool.result, id: $.tool_call_id, output: $.content } }
         - when: { type: turn.step.retrying }
-          emit: { type: error, message: { $text: [$.error_name, " ", $.status_code, " ", $.error_message] } }
+          emit: { type: error, message: { $text: [$.error_name, ": ", $.error_message] }, status: $.status_code }
         - { when: { type: error }, emit: { type: error, message: $.message }, end: failed }
         - when: { type: session.resume_hint }
           emit: { type: session.started, sessionRef: $.session_id }
@@ -125,6 +126,12 @@ transports:
         # Over ACP the file is written a moment after the answer.
         until: { type: turn.ended, agentId: main }
         rules:
+          - when: { event.type: step.end, agentId: main }
+            emit:
+              type: finish
+              reason: { $lookup: [$.event.finishReason, { max_tokens: output-limit, filtered: content-filter }, unknown] }
+          - when: { type: turn.ended, agentId: main, error: $any }
+            emit: { type: error, fatal: true, message: $.error.message, status: $.error.details.statusCode }
           - when: { type: usage.record }
             emit:
               type: usage
@@ -168,13 +175,16 @@ transports:
         "{home}/AGENTS.md", "{home}/skills", ~/.agents]
       listing: 2
     plugin:
-      initialize: { clientCapabilities: { session: { notices: {} } } }
       noticeText: ^(Compacting conversation context|Compaction completed)
       ignore: &retry { params.update: { sessionUpdate: notice, title: { $match: retrying } } }
       steer: _session/steering
     stream:
       rules:
         - { when: *retry, emit: { type: error, message: { $text: ["Retrying ", $.params.update.description] } } }
+        - { when: *retry, emit: { type: finish, reason: discarded } }
+        # It compacts for ever where even the summary does not fit.
+        - when: { params.update.content.text: { $match: ^Compacting conversation context } }
+          emit: { type: error, kind: context-length, message: The context is full. }
       sideFile: *usage
 models:
   args: [provider, list, --json]

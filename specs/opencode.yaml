@@ -3,6 +3,7 @@ id: opencode
 name: OpenCode
 binary: opencode
 install: npm install -g opencode-ai
+login: opencode auth login
 find: { places: [~/.opencode/bin] }
 verified: { version: 1.19.5 }
 notes:
@@ -53,11 +54,20 @@ transports:
         agent: { reins: { mode: primary, permission: "{vars.may}" }, title: { disable: true } }
         permission: "{vars.may}"
         experimental: { continue_loop_on_deny: true }
+        plugin: ["{dir}/events.js"]
     # A resumed conversation would work in the folder where it began. This OpenCode plugin stops it.
-    files: &files
+    files:
       stay.js: |
         export default async (project) => ({ "chat.message": async () => {
           if (project.directory !== process.cwd()) throw new Error("Session not found in this folder.");
+        } });
+      # No stream marks a compaction's summary, and ACP tells neither of each request nor of retries. This plugin does.
+      events.js: |
+        const isNews = ({ part, status, info, error }) =>
+          /^step-/.test(part?.type) || status?.type === "retry" || info?.summary === true || error;
+        export default async () => ({ event: async ({ event: { properties: said } }) => {
+          const message = { jsonrpc: "2.0", method: "_reins/event", params: { sessionId: said.sessionID }, ...said };
+          if (isNews(said)) process.stdout.write(JSON.stringify(message) + "\n");
         } });
     # The last rule that matches wins, so this one comes first.
     vars: { may: { "*": deny } }
@@ -117,7 +127,7 @@ transports:
             provider:
               reins:
                 npm: "@ai-sdk/openai-compatible"
-                options: { baseURL: "{baseUrl}/v1" }
+                options: { baseURL: "{apiUrl}" }
                 models:
                   "{model}": { modalities: { input: [text, image], output: [text] }, variants: "{vars.variants}" }
         # In a file, where the model's shell does not inherit it.
@@ -125,6 +135,7 @@ transports:
         also:
           - { unless: { model: $any }, refuse: opencode needs a model with baseUrl. Pass model (--model). }
           - { when: { effort: $any }, vars: { variants: { "{effort}": { reasoningEffort: "{effort}" } } } }
+      urlQuery: { files: { opencode.json: { provider: { reins: { options: { queryParams: "{urlQuery}" } } } } } }
       apiKey:
         also:
           - unless: { baseUrl: $any }
@@ -166,7 +177,17 @@ transports:
       rules:
         - when: { type: step_start }
           emit: { type: session.started, sessionRef: $.sessionID }
-        - { when: { type: text }, emit: { type: message, text: $.part.text } }
+        - when: { type: text, part.synthetic: [false, null] }
+          emit: { type: message, id: $.part.messageID, text: $.part.text }
+        - &summary { when: { info.summary: true }, emit: { type: finish, id: $.info.id, reason: summary } }
+        # A retry keeps the message's id.
+        - { when: { type: step_start }, emit: &retry { type: finish, id: $.part.messageID, reason: discarded } }
+        - when: { type: step_finish }
+          emit: &finish
+            type: finish
+            id: $.part.messageID
+            reason: { $lookup: [$.part.reason,
+              { stop: stop, tool-calls: stop, length: output-limit, content-filter: content-filter }, incomplete] }
         - { when: { type: reasoning }, emit: { type: reasoning, text: $.part.text } }
         - when: { type: tool_use }
           emit: { type: tool.call, id: $.part.callID, name: $.part.tool, input: $.part.state.input }
@@ -186,9 +207,12 @@ transports:
             costUsd: { $lookup: [$.part.cost, { 0: unknown }, $.part.cost] }
         - { when: { type: step_finish, part.reason: stop }, end: completed }
         - when: { type: error }
-          emit:
+          emit: &failure
             type: error
-            message: { $text: [$.error.name, " ", $.error.data.statusCode, ": ", $.error.data.message] }
+            message: { $first: [$.error.data.message, $.error.name] }
+            status: $.error.data.statusCode
+            kind: { $lookup: [$.error.name,
+              { ContextOverflowError: context-length, ContentFilterError: content-filter, ProviderAuthError: auth }] }
           end: failed
   acp:
     <<: *cli
@@ -199,21 +223,14 @@ transports:
     turn: { mode: reins, effort: default }
     also:
       # It also listens on a port, where any local program could give it orders.
-      - env: { OPENCODE_SERVER_PASSWORD: "{nonce}", OPENCODE_CONFIG_CONTENT: { plugin: ["{dir}/events.js"] } }
+      - env: { OPENCODE_SERVER_PASSWORD: "{nonce}" }
+      # It talks to that port itself, which no proxy can reach.
+      - env: { NO_PROXY: &direct "127.0.0.1,{inherited.NO_PROXY},{inherited.no_proxy}", no_proxy: *direct }
       - env: *stay
       # It would take one of its free hosted models in place of the user's usual one.
       - { unless: { model: $any }, refuse: opencode needs a model over acp. Pass model (--model). }
       - when: { onApproval: true }
         vars: { may: { edit: &ask { "*": ask }, bash: *ask, webfetch: ask, external_directory: *ask } }
-    # Over ACP it tells only the last request's usage, and no retries. This OpenCode plugin passes both on.
-    files:
-      <<: *files
-      events.js: |
-        export default async () => ({ event: async ({ event: { properties: said } }) => {
-          if (said.part?.type !== "step-finish" && said.status?.type !== "retry") return;
-          const message = { jsonrpc: "2.0", method: "_reins/event", params: { sessionId: said.sessionID }, ...said };
-          process.stdout.write(JSON.stringify(message) + "\n");
-        } });
     options:
       <<: *options
       model: { vars: { model: "{model}" }, turn: { model: "{vars.model}" } }
@@ -245,7 +262,11 @@ transports:
     stream:
       stderr: [{ when: { line: { $match: Session not found in this } }, emit: *logged }]
       rules:
-        - { when: { method: _reins/event, part: $any }, emit: *usage }
+        - { when: &step { method: _reins/event, part.type: step-finish }, emit: *usage }
+        - { when: *step, emit: *finish }
+        - { when: { method: _reins/event, part.type: step-start }, emit: *retry }
+        - *summary
+        - { when: { method: _reins/event, error: $any }, emit: { <<: *failure, fatal: true } }
         - { when: { status.type: retry }, emit: { type: error, message: $.status.message } }
 models:
   args: [models, --verbose]

@@ -3,6 +3,7 @@ id: qwen
 name: Qwen Code
 binary: qwen
 install: npm install -g @qwen-code/qwen-code
+login: qwen
 verified: { version: 0.24.4 }
 notes:
   - Needs Node 22 or newer. `baseUrl` must speak Chat Completions, and needs `model`. `apiKey` needs `baseUrl`.
@@ -10,7 +11,6 @@ notes:
     With `mcp`, it hides `.env` too.
   - Below `full`, Qwen's safe mode also leaves out your own hooks, extensions, skills and `~/.qwen/QWEN.md`.
   - Reins's settings take the place of the machine's (`/etc/qwen-code/settings.json`).
-  - Qwen lowers an effort that the model's provider lacks, and on `cli` retries a rate limit for minutes, both silently.
   - "`--json-schema` is not used: it fails a run whose model answers with JSON as text."
 env:
   keys: [OPENAI_API_KEY]
@@ -21,6 +21,8 @@ home:
   env: QWEN_HOME
   default: ~/.qwen
   settings: settings.json
+  machineSettings: [$QWEN_CODE_SYSTEM_SETTINGS_PATH, /etc/qwen-code/settings.json,
+    /Library/Application Support/QwenCode/settings.json]
   writable: [projects/, tmp/, usage_record.jsonl, oauth_creds.json]
 executes: [.qwen/settings.json, .qwen/.env, .env, .mcp.json]
 tools:
@@ -41,6 +43,8 @@ transports:
       QWEN_CODE_SYSTEM_SETTINGS_PATH: "{dir}/settings.json"
       QWEN_CODE_NO_RELAUNCH: "true"
       QWEN_DISABLE_AUTO_TITLE: "1"
+      # Only the client library's log tells of retries.
+      OPENAI_LOG: info
     files:
       settings.json:
         $version: 4
@@ -50,6 +54,13 @@ transports:
         memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false }
         ui: { enableFollowupSuggestions: false }
     also:
+      # Only its telemetry tells why a reply stopped. That goes to a file of the run's own, without any prompt.
+      - unless: &ownTelemetry [{ settings.telemetry.enabled: true }, { machine.telemetry.enabled: true },
+          { inherited.QWEN_TELEMETRY_ENABLED: ["true", "1"] }]
+        env: { QWEN_TELEMETRY_ENABLED: "true", QWEN_TELEMETRY_TARGET: local, QWEN_TELEMETRY_LOG_PROMPTS: "false",
+          QWEN_TELEMETRY_OUTFILE: "{dir}/telemetry.json", OTEL_BSP_SCHEDULE_DELAY: "0" }
+      - when: *ownTelemetry
+        notice: Qwen's telemetry is in use, so Reins cannot see whether an answer was cut or filtered.
       # Tools such as enter_worktree act without asking, and safe mode ignores a list of allowed ones.
       - unless: { permission: full }
         session: { mode: default }
@@ -109,7 +120,7 @@ transports:
           files:
             settings.json:
               modelProviders:
-                openai: [{ id: "{model}", baseUrl: "{baseUrl}/v1", generationConfig: { modalities: { image: true } } }]
+                openai: [{ id: "{model}", baseUrl: "{apiUrl}", generationConfig: { modalities: { image: true } } }]
           also: [{ unless: { model: $any }, refuse: qwen needs a model with baseUrl. Pass model (--model). }]
         # In a file, where the model's shell does not inherit it.
         apiKey:
@@ -137,15 +148,32 @@ transports:
               vars: { on: [edit, write_file] }
         denyTools: { also: [{ <<: *comma, each: denyTools }, { each: denyTools, args: ["--exclude-tools={item}"] }] }
     effort:
-      low: &effort { files: { settings.json: { model: { reasoningEffort: "{effort}" } } } }
+      low: &effort
+        files: { settings.json: { model: { reasoningEffort: "{effort}" } } }
+        also: [notice: 'Qwen sends the nearest level in place of "{effort}" if the model lacks it, and does not say so.']
       medium: *effort
       high: *effort
       xhigh: *effort
       max: *effort
     stream:
       viaFile: true
-      stderr: [{ when: { line: { $match: "^Retrying in " } }, emit: { type: error, message: $.line } }]
+      stderr: &retries
+        - { when: { line: { $match: '^Retrying in | status \d+ .* retrying' } }, emit: { type: error, message: $.line } }
+        - { when: { line: { $match: "] connection .* retry" } }, emit: { type: error, message: $.line, kind: network } }
+      sideFile: &telemetry
+        unless: *ownTelemetry
+        path: "{dir}/telemetry.json"
+        format: json
+        sessionRef: $.attributes.session\.id
+        until: { name: qwen-code.interaction }
+        rules:
+          - when: { name: qwen-code.llm_request, attributes.llm_request\.context: interaction }
+            emit:
+              type: finish
+              reason: { $lookup: [$.attributes.finish_reason, { length: output-limit, content_filter: content-filter }, unknown] }
       rules:
+        - when: { type: system, subtype: retry, data.preserveText: false }
+          emit: { type: finish, reason: discarded }
         - when: { type: system, subtype: init }
           emit: { type: session.started, sessionRef: $.session_id, model: $.model }
         - when: { type: stream_event, parent_tool_use_id: null, event.delta.type: text_delta }
@@ -176,10 +204,11 @@ transports:
           end: failed
   acp:
     <<: *cli
-    note: A call that a deny rule stops is reported without its arguments.
+    note: A call that a deny rule stops is reported without its arguments. A reply has 32,000 tokens at most, and
+      fails as `output-limit` past that. On `cli` Qwen goes on with it.
     args: [--acp]
-    # Only the client library's log tells of retries.
-    env: { <<: *env, OPENAI_LOG: info }
+    # Without a cap of its own Qwen starts a cut reply anew, and ACP does not mark where the draft ends.
+    env: { <<: *env, QWEN_CODE_MAX_OUTPUT_TOKENS: "32000" }
     defuse: { start: [/] }
     options:
       <<: *options
@@ -195,9 +224,16 @@ transports:
       ignore: { params.update: { sessionUpdate: { $match: _chunk$ }, _meta.parentToolCallId: $any } }
       questions: { _meta.toolName: ask_user_question }
     stream:
-      stderr:
-        - { when: { line: { $match: ' status \d+ .* retrying' } }, emit: { type: error, message: $.line } }
-        - { when: { line: { $match: "] connection .* retry" } }, emit: { type: error, message: $.line, kind: network } }
+      stderr: *retries
+      sideFile:
+        - *telemetry
+        # ACP does not mark a draft that Qwen threw away. What it stored is the reply that it kept.
+        - path: "{home}/projects/*/chats/{sessionRef}.jsonl"
+          rules:
+            - when: { type: assistant }
+              each: $.message.parts
+              where: { thought: [false, null] }
+              emit: { type: answer, text: $item.text }
       rules:
         - when: { params.update._meta.usage: $any }
           emit:

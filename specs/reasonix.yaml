@@ -3,6 +3,7 @@ id: reasonix
 name: Reasonix
 binary: reasonix
 install: npm install -g reasonix
+login: reasonix setup
 find:
   native: ["../../@reasonix/cli-{platform}/bin/reasonix", "../node_modules/@reasonix/cli-{platform}/bin/reasonix"]
 verified: { version: 1.38.11 }
@@ -75,7 +76,7 @@ transports:
         homeFiles:
           config.toml:
             providers:
-              - { name: reins, kind: openai, base_url: "{baseUrl}/v1", model: "{model}",
+              - { name: reins, kind: openai, base_url: "{apiUrl}", model: "{model}",
                   api_key_env: DEEPSEEK_API_KEY, supported_efforts: "{vars.efforts}" }
       apiKey: &apiKey { env: { DEEPSEEK_API_KEY: null }, homeFiles: { .env: "DEEPSEEK_API_KEY='{apiKey}'\n" } }
       allowTools:
@@ -109,6 +110,11 @@ transports:
             cachedInputTokens: $.usage.cacheHitTokens
             outputTokens: $.usage.completionTokens
             reasoningTokens: $.usage.reasoningTokens
+        - { when: { streamAttempt.action: discard }, emit: { type: finish, reason: discarded } }
+        - when: { kind: notice, text: { $match: "^response truncated: hit max output" } }
+          emit: &cut { type: finish, reason: output-limit }
+        - when: { kind: notice, text: { $match: ^response blocked by content filter } }
+          emit: &filtered { type: finish, reason: content-filter }
         - { when: { kind: retrying }, emit: { type: error, message: { $text: ["Retrying: ", $.recovery.reason] } } }
         - { when: { type: result, is_error: false }, emit: { type: answer, text: $.result }, end: completed }
         - { when: { type: result, is_error: true }, emit: { type: error, message: $.result }, end: failed }
@@ -134,9 +140,14 @@ transports:
       denyTools: *denyTools
       onApproval: {}
     effort: { low: &turn { turn: { effort: "{effort}" } }, medium: *turn, high: *turn, xhigh: *turn, max: *turn }
-    plugin: { usage: false, steer: _reasonix.io/session/steer }
+    plugin: { usage: false, steer: _reasonix.io/session/steer, noticeText: '^\n\n\[warning\] ' }
     stream:
       rules:
+        - { when: { params.update.content.text: { $match: '^\n\n\[warning\] response truncated: hit max' } }, emit: *cut }
+        - { when: { params.update.content.text: { $match: '^\n\n\[warning\] response blocked' } }, emit: *filtered }
+        # ACP does not mark a draft that was thrown away. This has the reply that was kept, or its start if it is long.
+        - when: { params.event: completion, params.status.finalReadiness.summary: { $match: '^[^]{1,400}$' } }
+          emit: { type: answer, text: $.params.status.finalReadiness.summary }
         - when: { method: _reasonix.io/session/status_update, params.event: usage }
           emit:
             type: usage

@@ -3,6 +3,7 @@ id: vibe
 name: Mistral Vibe
 binary: vibe
 install: uv tool install mistral-vibe
+login: vibe --setup
 verified: { documented: "its README and source (2.26.1)" }
 notes:
   - It needs 2.26.1 or newer. `model` is an alias from `[[models]]` in its config, or any id at a `baseUrl`.
@@ -44,7 +45,7 @@ transports:
       baseUrl: &baseUrl
         also: [{ when: { model: null }, refuse: "Vibe needs a model with baseUrl." }]
         env:
-          VIBE_PROVIDERS: [{ name: reins, api_base: "{baseUrl}/v1", api_key_env_var: MISTRAL_API_KEY }]
+          VIBE_PROVIDERS: [{ name: reins, api_base: "{apiUrl}", api_key_env_var: MISTRAL_API_KEY }]
           VIBE_MODELS: [{ name: "{model}", alias: "{model}", provider: reins }]
           VIBE_ACTIVE_MODEL: "{model}"
       budgetUsd: { args: [--max-price, "{budgetUsd}"] }

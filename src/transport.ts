@@ -10,6 +10,8 @@ export interface Transport {
   readonly specs?: AgentSpec[];
   /** Whether one connection can hold several conversations at once. */
   readonly shared?: boolean;
+  /** Whether it reports usage by itself, where the spec has no rule for that. */
+  readonly reportsUsage?: boolean;
   /** Called before the transport is chosen. Rejects with a `ReinsError` when something that it needs is missing. */
   check?(): Promise<void>;
   /** Called once for each process that Reins wants. */
@@ -97,16 +99,28 @@ export interface ImageFile {
   data: string;
 }
 
+/**
+ * How one reply of the model ended.
+ * - `stop`: it is whole.
+ * - `output-limit`, `incomplete`: it was cut, or broke off. If the vendor goes on, the next message continues it.
+ * - `unknown`: the vendor does not say, and goes on without a tool call only to continue a reply.
+ * - `content-filter`: the provider ended it. If the vendor goes on, the next message replaces it.
+ * - `discarded`: the vendor threw it away, as before a retry.
+ * - `summary`: it is the vendor's own note, such as a compaction's, and was never meant for the user.
+ */
+export type FinishReason = "stop" | "output-limit" | "incomplete" | "unknown" | "content-filter" | "discarded" | "summary";
+
 /** What a transport or a stream rule reports. Reins turns these into the run's events and its Result. */
 export type Report =
   | { type: "session.started"; sessionRef?: string; model?: string }
-  | { type: "message" | "reasoning"; text?: string; delta?: boolean }
+  | { type: "message" | "reasoning"; text?: string; delta?: boolean; id?: string }
+  | { type: "finish"; reason: FinishReason; id?: string }
   | { type: "answer"; text?: string; output?: unknown }
   | ({ type: "tool.call" } & Partial<ToolCall>)
   | ({ type: "tool.result" } & Partial<ToolResult>)
-  | ({ type: "usage"; total?: "run" | "conversation" | "earlier" } & Usage)
+  | ({ type: "usage"; total?: "run" | "conversation" | "earlier"; contextTokens?: number } & Usage)
   | { type: "notice"; message?: string }
-  | { type: "error"; message?: string; kind?: ErrorKind; retryAt?: string | number; fatal?: boolean }
+  | { type: "error"; message?: string; kind?: ErrorKind; status?: number; retryAt?: string | number; fatal?: boolean }
   | { type: "end"; status: "completed" | "failed" };
 
 export interface Turn {

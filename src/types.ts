@@ -19,8 +19,10 @@ export interface Usage {
   reasoningTokens?: number;
   totalTokens?: number;
   costUsd?: number;
-  /** True when `costUsd` was computed from your `pricing` rather than reported by the vendor. */
+  /** True when `costUsd` was computed from prices rather than reported by the vendor. */
   costEstimated?: boolean;
+  /** True when `costUsd` is a total that lacks the cost of some run or attempt. */
+  costPartial?: boolean;
 }
 
 export interface ToolCall {
@@ -39,10 +41,15 @@ export interface ToolResult {
   denied?: boolean;
 }
 
-/** One step of a run. `raw` is the vendor's own record, where there is one. */
-export type AgentEvent = { raw?: unknown } & (
+/** One step of a run. `at` is its time, in milliseconds since the epoch. */
+export type AgentEvent = EventBody & { at: number };
+
+/** What an event tells. `raw` is the vendor's own record, where there is one. */
+export type EventBody = { raw?: unknown } & (
   | { type: "session.started"; sessionRef?: string; model?: string }
   | { type: "message"; text: string; delta: boolean }
+  /** Takes back `text`, which is the end of what the `message` events have given so far. */
+  | { type: "message.withdrawn"; text: string }
   | { type: "reasoning"; text: string; delta: boolean }
   | ({ type: "tool.call" } & ToolCall)
   | ({ type: "tool.result" } & ToolResult)
@@ -77,6 +84,8 @@ export interface Attempt {
 }
 
 export interface Result<Output = unknown> {
+  /** Tells this run from every other. */
+  runId: string;
   status: Status;
   /** The final answer, or as much of it as arrived. */
   text: string;
@@ -95,13 +104,15 @@ export interface Result<Output = unknown> {
   durationMs: number;
   /** The agent that answered. */
   agent: string;
+  /** The model that answered, where the vendor or the options name it. */
+  model?: string;
   transport: string;
   /** Every try, in order, of a run with `fallback` or `onFallback`. */
   attempts?: Attempt[];
 }
 
-/** A file path (relative to the current folder), or the bytes. */
-export type Image = string | { data: Uint8Array; mediaType: string };
+/** A file path (relative to the current folder), or the bytes. The type is read from the bytes. */
+export type Image = string | { data: Uint8Array; mediaType?: string };
 
 /** A zod schema or any other Standard Schema, or a JSON Schema. */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output> | Record<string, unknown>;
@@ -130,7 +141,7 @@ export interface AgentOptions<Output = unknown> extends RunDefaults {
   onStderr?: (text: string) => void;
   /** For a spec's author: hears of each vendor record that no rule matched. */
   onUnmatched?: (record: unknown) => void;
-  /** Tried in order after `rate-limit`, `overloaded`, `network`, `auth` or a missing binary. */
+  /** Tried in order after `rate-limit`, `overloaded`, `network`, `auth`, `billing` or a missing binary. */
   fallback?: AttemptOptions[];
   /** Decides what follows any failed attempt: returns the next attempt's options, or nothing. */
   onFallback?: (failure: FailedAttempt) => AttemptOptions | undefined | Promise<AttemptOptions | undefined>;

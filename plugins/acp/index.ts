@@ -4,6 +4,7 @@ import type { Transport } from "../../src/plugin.ts";
 const transport: Transport = {
   name: "acp",
   shared: true,
+  reportsUsage: true,
   async connect(host) {
     // Started first, so that the agent boots while the SDK loads.
     const vendor = host.spawn();

@@ -25,8 +25,7 @@ export class Reader implements Listener {
   failure: string | undefined;
   /** The notice of a retry that has not yet led to a whole reply. */
   retrying: string | undefined;
-  /** The text since the last retry, which voids what came before it. Absent once a tool call has come. */
-  retriedText: string | undefined;
+  #hasSpokenSinceRetry = false;
   readonly #turn: Turn;
   readonly #is: Record<"ignored" | "notice" | "error" | "retry" | "question" | "allowed", Matcher>;
 
@@ -75,19 +74,20 @@ export class Reader implements Listener {
     const { report } = this.#turn;
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
-        this.#say(textOf(update.content), raw);
+        this.#say(textOf(update.content), update.messageId ?? undefined, raw);
         break;
       case "agent_thought_chunk":
         this.#think(textOf(update.content), raw);
         break;
       case "tool_call":
       case "tool_call_update":
-        [this.retrying, this.retriedText] = [undefined, undefined];
+        this.retrying = undefined;
         if (this.calls.update(update, raw) && update.status !== "failed") this.#goesOn();
         break;
       case "usage_update":
-        if (this.retriedText) this.retrying = undefined;
-        // Its token count is how full the context is. A cost of 0 is what agents send for a model with no price.
+        if (this.#hasSpokenSinceRetry) this.retrying = undefined;
+        report({ type: "usage", contextTokens: update.used }, raw);
+        // A cost of 0 is what agents send for a model with no price.
         if (update.cost?.currency === "USD" && update.cost.amount > 0)
           report({ type: "usage", costUsd: update.cost.amount, total: "conversation" }, raw);
         break;
@@ -100,12 +100,18 @@ export class Reader implements Listener {
   }
 
   #think(text: string, raw: Incoming): void {
-    const isRetry = this.#is.retry(text);
-    if (isRetry) [this.retrying, this.retriedText] = [this.retrying ?? text, ""];
-    this.#turn.report(isRetry ? { type: "error", message: text } : { type: "reasoning", text, delta: true }, raw);
+    const { report } = this.#turn;
+    if (!this.#is.retry(text)) {
+      report({ type: "reasoning", text, delta: true }, raw);
+      return;
+    }
+    this.retrying = text;
+    this.#hasSpokenSinceRetry = false;
+    report({ type: "error", message: text }, raw);
+    report({ type: "finish", reason: "discarded" }, raw);
   }
 
-  #say(text: string, raw: Incoming): void {
+  #say(text: string, id: string | undefined, raw: Incoming): void {
     if (!text) return;
     const isError = this.#is.error(text);
     if (isError) this.failure = text.trim();
@@ -117,8 +123,8 @@ export class Reader implements Listener {
     if (this.calls.hasSubagent) return;
     this.calls.flush();
     this.#goesOn();
-    if (this.retriedText !== undefined) this.retriedText += text;
-    this.#turn.report({ type: "message", text, delta: true }, raw);
+    this.#hasSpokenSinceRetry = true;
+    this.#turn.report({ type: "message", text, delta: true, id }, raw);
   }
 
   #goesOn(): void {

@@ -1,6 +1,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import type { ContentBlock, PromptResponse, Usage } from "@agentclientprotocol/sdk/unstable";
-import { ignore, merge, onAbort, type Turn } from "../../src/plugin.ts";
+import { type ErrorKind, ignore, merge, onAbort, type Turn } from "../../src/plugin.ts";
 import type { Controls } from "./controls.ts";
 import type { Peer } from "./peer.ts";
 import { Reader } from "./reader.ts";
@@ -18,11 +18,11 @@ const GO_ON = "That tool call was denied. Go on without it.";
 const MOST_GO_ONS = 8;
 const CANCEL_EVERY_MS = 250;
 
-const CUT_SHORT: Record<string, string> = {
-  max_tokens: "reached its limit of tokens",
-  max_turn_requests: "reached its limit of model requests in one turn",
-  refusal: "refused to go on",
-  cancelled: "cancelled the turn by itself",
+const CUT_SHORT: Record<string, [ErrorKind, string]> = {
+  max_tokens: ["output-limit", "It reached its limit of tokens"],
+  refusal: ["content-filter", "The model refused to go on"],
+  max_turn_requests: ["incomplete", "It reached its limit of model requests in one turn"],
+  cancelled: ["incomplete", "It cancelled the turn by itself"],
 };
 
 function contentOf({ capabilities, host }: Peer, { prompt, images }: Turn): ContentBlock[] {
@@ -54,18 +54,16 @@ function reportUsage({ settings }: Peer, session: OpenSession, turn: Turn, respo
   );
 }
 
-function reportEnd({ host }: Peer, turn: Turn, reader: Reader, response: PromptResponse): void {
+function reportEnd(turn: Turn, { failure, retrying }: Reader, response: PromptResponse): void {
   const { stopReason } = response;
-  const { name } = host.spec;
-  const fail = (message: string, kind?: "incomplete"): void => {
+  const fail = (kind: ErrorKind | undefined, message: string): void => {
     turn.report({ type: "error", message, kind, fatal: true }, response);
     turn.report({ type: "end", status: "failed" }, response);
   };
-  if (reader.retriedText) turn.report({ type: "answer", text: reader.retriedText }, response);
-  if (reader.failure) fail(reader.failure);
-  else if (reader.retrying) fail(`${name} gave up on a reply after ${reader.retrying}`, "incomplete");
+  if (failure) fail(undefined, failure);
+  else if (retrying) fail(undefined, `The stream ended in a retry: ${retrying}`);
   else if (stopReason === "end_turn") turn.report({ type: "end", status: "completed" }, response);
-  else fail(`${name} ${CUT_SHORT[stopReason] ?? `stopped for the reason "${stopReason}"`}.`, "incomplete");
+  else fail(...(CUT_SHORT[stopReason] ?? ["incomplete", `It stopped for the reason "${stopReason}"`]));
 }
 
 async function converse(peer: Peer, session: OpenSession, turn: Turn, reader: Reader, params: Fields): Promise<void> {
@@ -81,8 +79,8 @@ async function converse(peer: Peer, session: OpenSession, turn: Turn, reader: Re
     turn.record({ method, result });
     reportUsage(peer, session, turn, result);
     const wasPutOff = reader.endsOnRefusal && !reader.failure && ["end_turn", "cancelled"].includes(result.stopReason);
-    if (!wasPutOff) return reportEnd(peer, turn, reader, result);
-    if (round === MOST_GO_ONS) return reportEnd(peer, turn, reader, { ...result, stopReason: "max_turn_requests" });
+    if (!wasPutOff) return reportEnd(turn, reader, result);
+    if (round === MOST_GO_ONS) return reportEnd(turn, reader, { ...result, stopReason: "max_turn_requests" });
     prompt = [{ type: "text", text: GO_ON }];
   }
 }

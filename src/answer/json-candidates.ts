@@ -1,87 +1,24 @@
+import { jsonSpans } from "../util/json-spans.ts";
 import { parseJson } from "../util/text.ts";
 
-const WHITE_SPACE = /[ \t\r\n]*/y;
-const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
-const STRING_PART = /[^"\\\p{Cc}]+|[\x7f-\x9f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4}/uy;
-
-function skip(pattern: RegExp, text: string, at: number): number {
-  pattern.lastIndex = at;
-  return pattern.test(text) ? pattern.lastIndex : at;
+export interface Candidates {
+  /** The JSON values in the text, the likeliest to be meant first. */
+  values: unknown[];
+  /** The text around them, which may hold JSON that is broken. */
+  prose: string;
 }
 
-/** Where the string that starts at `at` ends, or `at` if there is none. */
-function skipString(text: string, at: number): number {
-  if (text[at] !== '"') return at;
-  let end = at + 1;
-  for (let next = skip(STRING_PART, text, end); next > end; next = skip(STRING_PART, text, end)) end = next;
-  return text[end] === '"' ? end + 1 : at;
-}
+const isCitation = (span: string): boolean => /^[[{][\d\s,]*[\]}]$/.test(span);
+const isJson = (text: string): boolean => parseJson(text) !== undefined;
 
-/**
- * Where the JSON value that starts at `start` ends, or -1. Every bracket on the way goes into `visited`: it is part of
- * this value, and a piece of a broken one is no answer. Skipping those also keeps the whole search linear.
- */
-function valueEnd(text: string, start: number, visited: Uint8Array): number {
-  const open: number[] = [];
-  let expects: "value" | "key" | "colon" | "comma" = "value";
-  let mayClose = false;
-  for (let at = start; ; at = skip(WHITE_SPACE, text, at)) {
-    const [char, from] = [text[at], at];
-    const inObject = text[open.at(-1) as number] === "{";
-    if (mayClose && char === (inObject ? "}" : "]")) {
-      open.pop();
-      if (open.length === 0) return at + 1;
-      [at, expects] = [at + 1, "comma"];
-    } else if (expects === "value" && (char === "{" || char === "[")) {
-      visited[at] = 1;
-      open.push(at++);
-      [expects, mayClose] = [char === "{" ? "key" : "value", true];
-    } else if (expects === "comma" || expects === "colon") {
-      if (char === (expects === "comma" ? "," : ":")) at++;
-      [expects, mayClose] = [expects === "comma" && inObject ? "key" : "value", false];
-    } else {
-      at = char === '"' || expects === "key" ? skipString(text, at) : skip(SCALAR, text, at);
-      [expects, mayClose] = expects === "key" ? ["colon", false] : ["comma", true];
-    }
-    if (at === from) return -1;
-  }
-}
-
-function spansIn(text: string): string[] {
-  const visited = new Uint8Array(text.length);
-  const spans = new Set<string>();
-  const bracket = /[{[]/g;
-  for (let found = bracket.exec(text); found; found = bracket.exec(text)) {
-    const end = visited[found.index] ? -1 : valueEnd(text, found.index, visited);
-    if (end < 0) continue;
-    const span = text.slice(found.index, end);
-    // `string[]`, `list[0]` and a checkbox are prose.
-    const isIndex = span[0] === "[" && /[\w\])]/.test(text[found.index - 1] ?? "");
-    if (!isIndex && span !== "[ ]") spans.add(span);
-    bracket.lastIndex = end;
-  }
-  return [...spans];
-}
-
-/**
- * The JSON values in a text that may be its answer, the likeliest first. They come from the first of these that has
- * any, so that an answer which fails its schema is not replaced by a scrap that happens to fit: the whole text, its
- * fenced blocks from the last, its prose from the longest, and what looks like a citation.
- */
-export function jsonCandidates(text: string): unknown[] {
-  const parsed = (texts: string[]): unknown[] => texts.map(parseJson).filter((value) => value !== undefined);
-  const whole = parsed([text.trim()]);
-  if (whole.length > 0) return whole;
-  const fenced = parsed(
-    text
-      .split(/^[ \t]*```.*$/m)
-      .filter((_, index) => index % 2 === 1)
-      .reverse(),
-  );
-  if (fenced.length > 0) return fenced;
-  const spans = spansIn(text)
-    .reverse()
-    .sort((a, b) => b.length - a.length);
-  const weighty = spans.filter((span) => !/^[[{][\d\s,]*[\]}]$/.test(span));
-  return parsed(weighty.length > 0 ? weighty : spans);
+/** The whole text if it is JSON. Else its fenced blocks from the last, then the values in its prose from the longest. */
+export function jsonCandidates(text: string): Candidates {
+  const whole = parseJson(text.trim());
+  if (whole !== undefined) return { values: [whole], prose: "" };
+  const pieces = text.split(/^[ \t]*```.*$/m).map((piece, index) => ({ piece, isValue: index % 2 === 1 && isJson(piece) }));
+  const fenced = pieces.flatMap(({ piece, isValue }) => (isValue ? piece : [])).reverse();
+  const { spans, rest } = jsonSpans(pieces.flatMap(({ piece, isValue }) => (isValue ? [] : piece)).join("\n"));
+  const inProse = spans.reverse().sort((a, b) => b.length - a.length);
+  const weighty = [...fenced, ...inProse.filter((span) => !isCitation(span))];
+  return { values: (weighty.length > 0 ? weighty : inProse).map(parseJson), prose: rest };
 }

@@ -1,12 +1,16 @@
-import { createRequire } from "node:module";
+import { isDeepStrictEqual } from "node:util";
+import { runInNewContext } from "node:vm";
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf, ReinsError } from "../errors.ts";
 import { fieldName } from "../spec/document.ts";
 import type { Schema } from "../types.ts";
-import { type Fields, memoize } from "../util/objects.ts";
+import { type Fields, isRecord, memoize } from "../util/objects.ts";
+import { escapeRegex } from "../util/text.ts";
 import { jsonCandidates } from "./json-candidates.ts";
+import { compileJsonSchema } from "./json-schema.ts";
 
 type Verdict = StandardSchemaV1.Result<unknown>;
+export type Finding = { output: unknown } | { problem: string };
 
 /** The shape of an answer, from either kind of schema. */
 export interface AnswerSchema {
@@ -21,61 +25,76 @@ function fromStandard({ "~standard": standard }: StandardSchemaV1): AnswerSchema
   return { describe: () => jsonSchema?.input(options) ?? {}, validate: standard.validate };
 }
 
-function fromJsonSchema(schema: Fields): AnswerSchema {
-  const { $schema = "", ...bare } = schema;
-  const draft = /draft-0\d/.test(String($schema))
-    ? "ajv"
-    : /2019/.test(String($schema))
-      ? "ajv/dist/2019.js"
-      : "ajv/dist/2020.js";
-  // Required, not imported: it is loaded only now, and `extractJson` is synchronous.
-  const load = createRequire(import.meta.url);
-  const Ajv: typeof import("ajv").Ajv = load(draft).default;
-  const ajv = new Ajv({ allErrors: true, strict: false, logger: false });
-  load("ajv-formats")(ajv);
-  const validate = ajv.compile(bare);
-  const issues = () =>
-    (validate.errors ?? []).map(({ instancePath, message = "", params }) => ({
-      path: instancePath.split("/").slice(1),
-      message: `${message} ${params.additionalProperty ?? params.allowedValues ?? ""}`.trim(),
-    }));
-  return { describe: () => schema, validate: (value) => (validate(value) ? { value } : { issues: issues() }) };
-}
-
-export const answerSchema: (schema: Schema) => AnswerSchema = memoize((schema) => {
+export const answerSchema: (schema: Schema) => AnswerSchema = memoize((given) => {
   try {
-    return "~standard" in schema ? fromStandard(schema as StandardSchemaV1) : fromJsonSchema(schema);
+    if ("~standard" in given) return fromStandard(given as StandardSchemaV1);
+    const { schema, validate } = compileJsonSchema(given);
+    return { describe: () => schema, validate };
   } catch (error) {
     throw new ReinsError("invalid-option", `schema is not a valid JSON Schema: ${messageOf(error)}`);
   }
 });
 
-/** The first of the vendor's own output and the JSON in its text that fits; else what is wrong with the likeliest. */
-export async function findOutput(
-  schema: AnswerSchema,
-  text: string,
-  native: unknown,
-): Promise<{ output: unknown } | { problem: string }> {
-  let first: readonly StandardSchemaV1.Issue[] | undefined;
-  for (const candidate of native === undefined ? jsonCandidates(text) : [native]) {
-    const verdict = await schema.validate(candidate);
-    if (!verdict.issues) return { output: verdict.value };
-    first ??= verdict.issues;
-  }
-  const lines = first?.slice(0, 20).map(({ path = [], message }) => {
+const keysOf = (value: unknown): string[] =>
+  isRecord(value) ? Object.keys(value) : Array.isArray(value) ? keysOf(value[0]) : [];
+
+function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
+  const lines = issues.slice(0, 20).map(({ path = [], message }) => {
     const field = fieldName(path.map((step) => String(typeof step === "object" ? step.key : step)));
     return `${field || "the answer"}: ${message}`;
   });
-  return { problem: lines?.join("\n") ?? "It holds no JSON." };
+  return lines.join("\n");
 }
 
-/** Finds JSON in fences or prose; with a schema, the likeliest value that fits it. Returns null when there is none. */
-export function extractJson<Output = unknown>(text: string, schema?: Schema<Output>): Output | null {
-  for (const candidate of jsonCandidates(text)) {
-    const verdict = schema ? answerSchema(schema).validate(candidate) : { value: candidate };
-    if (verdict instanceof Promise)
-      throw new ReinsError("invalid-option", "extractJson cannot wait for an asynchronous schema.");
-    if (!("issues" in verdict && verdict.issues)) return (verdict as { value: Output }).value;
+/**
+ * The one value that the answer gives. A model may quote a value in order to reject it, so nothing is chosen while
+ * another value disagrees: one that fits too, or one that has a field of it and is merely wrong or broken.
+ */
+function decide(values: unknown[], verdicts: Verdict[], prose: string): Finding {
+  const index = verdicts.findIndex(({ issues }) => !issues);
+  const [chosen, verdict] = [values[index], verdicts[index]];
+  if (!verdict || verdict.issues)
+    return { problem: verdicts[0]?.issues ? describeIssues(verdicts[0].issues) : "It holds no JSON." };
+  const keys = new Set(keysOf(chosen));
+  const isRival = (value: unknown, at: number): boolean =>
+    (!verdicts[at]?.issues || keysOf(value).some((key) => keys.has(key))) && !isDeepStrictEqual(value, chosen);
+  const anyKey = `(${[...keys].slice(0, 100).map(escapeRegex).join("|")})`;
+  const brokenRival = new RegExp(`[{,]\\s{0,40}["']${anyKey}["'] ?:|\\{\\s{0,40}${anyKey} ?:`);
+  return values.some(isRival) || (keys.size > 0 && brokenRival.test(prose))
+    ? { problem: "It holds several JSON values that disagree. Give only the one that is your answer." }
+    : { output: verdict.value };
+}
+
+const VALIDATION_LIMIT_MS = 2000;
+
+/** A schema's pattern can take minutes on an agent's text, and no timer fires meanwhile. Only a script's limit ends it. */
+function validateAll(schema: AnswerSchema, values: unknown[]): (Verdict | Promise<Verdict>)[] {
+  const validate = () => values.map((value) => schema.validate(value));
+  try {
+    return runInNewContext("validate()", { validate }, { timeout: VALIDATION_LIMIT_MS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    const message = `checking it took longer than ${VALIDATION_LIMIT_MS} ms, as a pattern with nested repeats does`;
+    return values.map(() => ({ issues: [{ message }] }));
   }
-  return null;
+}
+
+/** The vendor's own structured output, else the JSON in its text; or what is wrong with it. */
+export async function findOutput(schema: AnswerSchema, text: string, native: unknown): Promise<Finding> {
+  const { values, prose } = native === undefined ? jsonCandidates(text) : { values: [native], prose: "" };
+  return decide(values, await Promise.all(validateAll(schema, values)), prose);
+}
+
+/**
+ * Finds JSON in fences or prose. With a schema it gives the value that fits, unless another disagrees with it; without
+ * one, the likeliest value. Returns null when there is none.
+ */
+export function extractJson<Output = unknown>(text: string, schema?: Schema<Output>): Output | null {
+  const { values, prose } = jsonCandidates(text);
+  if (!schema) return (values[0] ?? null) as Output | null;
+  const verdicts = validateAll(answerSchema(schema), values);
+  if (verdicts.some((verdict) => verdict instanceof Promise))
+    throw new ReinsError("invalid-option", "extractJson cannot wait for an asynchronous schema.");
+  const finding = decide(values, verdicts as Verdict[], prose);
+  return "output" in finding ? (finding.output as Output) : null;
 }

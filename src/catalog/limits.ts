@@ -25,7 +25,7 @@ export async function readLimits(spec: AgentSpec, options: AgentOptions): Promis
       .filter(({ type, usedPercent }) => type === "window" && typeof usedPercent === "number")
       .map(({ name, minutes, usedPercent, resetsAt }) =>
         withoutUndefined({
-          name: textOf(name) || lengthOf(minutes),
+          name: [textOf(name), (!name || minutes) && lengthOf(minutes)].filter(Boolean).join(", "),
           usedPercent: usedPercent as number,
           resetsAt: isoTime(resetsAt),
         }),

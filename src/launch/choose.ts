@@ -20,6 +20,7 @@ const PUBLIC_NAMES: Partial<Record<OptionName, string>> = {
   denyTools: "tools.deny",
   approveTools: "tools.approve",
   persist: "persist: false",
+  urlQuery: "a query in baseUrl",
 };
 const PROMPT_ON_STDIN: Fragment = { stdin: "{prompt}" };
 

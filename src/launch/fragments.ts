@@ -19,6 +19,8 @@ export interface Joined {
   session: Fields;
   turn: Fields;
   hide: string[];
+  /** What the caller should know of this launch. */
+  notices: string[];
   /** Whether a fragment leaves the posture to the OS sandbox. */
   needsSandbox: boolean;
   /** The flags that the spec's own text holds. */
@@ -117,6 +119,7 @@ export function joinFragments(
     session: merged("session", {}) as Fields,
     turn: merged("turn", {}) as Fields,
     needsSandbox: parts.some(({ part }) => part.enforcedBy === "sandbox"),
+    notices: parts.flatMap(({ part, scope }) => (part.notice ? expandText(part.notice, scope) : [])),
     hide: parts.flatMap(({ part }) => part.hide ?? []),
     flags: [...new Set(templates.flatMap((template) => /^--[A-Za-z][\w-]*/.exec(String(template)) ?? []))],
   };

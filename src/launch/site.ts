@@ -30,6 +30,8 @@ export interface Site {
   home?: Home;
   /** The user's own vendor settings, for fragments that carry some of them over. */
   settings: unknown;
+  /** The same for the whole machine. */
+  machine: unknown;
 }
 
 export function resolveCwd(given: string = process.cwd()): string {
@@ -76,12 +78,14 @@ export async function locate(
   for (const [name, value] of Object.entries(usersDotenv(spec, home, env))) {
     if (value && isAllowlisted(spec, name) && options.env?.[name] !== null) env[name] ??= value;
   }
-  const settings = await userSettings(spec, home);
+  const settings = await readSettings(spec.home?.settings && home && !home.isOverlaid && join(home.path, spec.home.settings));
+  const places = (spec.home?.machineSettings ?? []).map((place) => (place.startsWith("$") ? env[place.slice(1)] : place));
+  const machine = await readSettings(places.find((place) => place && existsSync(place)));
   for (const name of (spec.env?.named ?? []).flatMap((path) => [compilePath(path)(settings)].flat(9))) {
     const value = typeof name === "string" && options.env?.[name] === undefined && parent[name];
     if (value) env[name] = value;
   }
-  return { spec, command, cwd, env, home, settings };
+  return { spec, command, cwd, env, home, settings, machine };
 }
 
 /** Whether the user has told the vendor to trust anything. */
@@ -100,8 +104,7 @@ function usersDotenv(spec: AgentSpec, home: Home | undefined, env: NodeJS.Proces
   return file ? (parseEnv(readTextFile(file)) as NodeJS.Dict<string>) : {};
 }
 
-async function userSettings(spec: AgentSpec, home: Home | undefined): Promise<unknown> {
-  const file = spec.home?.settings && home && !home.isOverlaid && join(home.path, spec.home.settings);
+async function readSettings(file: string | false | undefined): Promise<unknown> {
   const text = file && existsSync(file) && readTextFile(file, { limit: 16 * MiB });
   if (!file || typeof text !== "string" || !text.trim()) return {};
   try {

@@ -4,12 +4,13 @@ import type { TransportSpec } from "../spec/schema.gen.ts";
 import { secretsIn } from "../stream/secrets.ts";
 import type { ImageFile } from "../transport.ts";
 import type { Effort, McpServer, RunOptions } from "../types.ts";
-import { type Fields, isRecord } from "../util/objects.ts";
+import type { Fields } from "../util/objects.ts";
 import { ancestors, gitRoot } from "../util/paths.ts";
 import type { OptionName, Wants } from "./choose.ts";
 import { defuse } from "./defuse.ts";
 import { keyVariableOf } from "./environment.ts";
 import { readInstructions } from "./instructions.ts";
+import { nativeSchema } from "./native-schema.ts";
 import { holdsTrust, type Site } from "./site.ts";
 import type { Scope } from "./template.ts";
 
@@ -38,25 +39,16 @@ export const NO_KEY = "no-key";
 /** A password for a server that a vendor opens unasked. One for the whole host, so that equal launches stay equal. */
 const NONCE = randomUUID();
 
-function isStrict(schema: unknown): boolean {
-  if (Array.isArray(schema)) return schema.every(isStrict);
-  if (!isRecord(schema)) return true;
-  if (["oneOf", "allOf", "not", "if", "patternProperties", "propertyNames"].some((keyword) => keyword in schema))
-    return false;
-  const fields = isRecord(schema.properties) ? schema.properties : {};
-  const required = [schema.required].flat();
-  const isClosed =
-    schema.additionalProperties === false && Object.keys(fields).every((name) => required.includes(name));
-  const inner = [fields, schema.$defs, schema.definitions].flatMap((map) => Object.values(map ?? {}));
-  return (![schema.type].flat().includes("object") || isClosed) && isStrict([inner, schema.items, schema.anyOf]);
-}
-
-/** The schema as the vendor's own structured output takes it, if it does. */
-function nativeSchema(section: TransportSpec, schema: Fields | undefined): Fields | undefined {
-  if (!section.options?.schema || schema?.type !== "object" || (section.strictSchema && !isStrict(schema)))
-    return undefined;
-  const { $schema: _, ...bare } = schema;
-  return JSON.stringify(bare).length < 100_000 ? bare : undefined;
+/** The forms in which vendors take an endpoint. */
+function endpointValues(baseUrl: string): Fields {
+  const [, address = "", query = ""] = /^([^?#]*)(\?[^#]*)?/.exec(baseUrl) ?? [];
+  const root = address.replace(/(\/+v1)?\/*$/, "");
+  const hasVersion = /\/v\d\w*(\/|$)/.test(new URL(root).pathname);
+  return {
+    baseUrl: root,
+    apiUrl: hasVersion ? address.replace(/\/+$/, "") : `${root}/v1`,
+    urlQuery: query.length > 1 ? Object.fromEntries(new URLSearchParams(query)) : undefined,
+  };
 }
 
 /** `name(pattern)`, taken apart. */
@@ -111,6 +103,7 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
   ]);
   const mcp: Record<string, McpServer> = Object.fromEntries(servers);
 
+  const endpoint = baseUrl ? endpointValues(baseUrl) : {};
   const required: Partial<Record<OptionName, unknown>> = {
     model: options.model,
     resume: fork ? undefined : resume,
@@ -124,7 +117,8 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
     images: filled(images),
     schema,
     mcp: filled(mcp),
-    baseUrl: baseUrl?.replace(/(\/+v1)?\/*$/, ""),
+    baseUrl: endpoint.baseUrl,
+    urlQuery: endpoint.urlQuery,
     apiKey: options.apiKey ?? (keyForEndpoint || undefined),
     allowTools: filled(tools?.allow),
     denyTools: filled(tools?.deny),
@@ -137,6 +131,7 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
   const scope: Scope = {
     ...required,
     ...optional,
+    apiUrl: endpoint.apiUrl,
     ...{ agent: spec.id, prompt, cwd, permission, effort, isolated, keyVariable, resume, sessionRef: resume },
     fork: Boolean(fork && resume),
     persist: options.persist !== false,
@@ -151,13 +146,14 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
     homeMoved: Boolean(home?.isMoved),
     ownHome: Boolean(home?.isOverlaid),
     settings: site.settings,
+    machine: site.machine,
     // Where the user has pointed the vendor by a variable of their own, a fragment may need to follow.
     inherited: env,
   };
   const secrets = [
     options.apiKey ?? [],
     env[keyVariable ?? ""] ?? [],
-    secretsIn([mcp, scope.settings, baseUrl]),
+    secretsIn([mcp, scope.settings, baseUrl, endpoint.urlQuery]),
   ].flat();
   return {
     scope,

@@ -6,7 +6,7 @@ import { chooseFragments } from "../launch/choose.ts";
 import { keyVariableOf } from "../launch/environment.ts";
 import { overlayHome, ownTemp } from "../launch/files.ts";
 import { type Joined, joinFragments } from "../launch/fragments.ts";
-import { loadImages } from "../launch/images.ts";
+import { imagesIn, loadImages } from "../launch/images.ts";
 import { homeVariable, locate, type Site } from "../launch/site.ts";
 import { type Extras, gatherValues, NO_KEY, type Values } from "../launch/values.ts";
 import { type Containment, contain } from "../process/containment.ts";
@@ -35,8 +35,6 @@ export interface Plan {
 }
 
 export interface PlanNeeds extends Pick<Extras, "budgetUsd" | "isFollowUp"> {
-  /** Where images that were given as bytes may be written. Without it their paths only stand in. */
-  imageFolder?(): string;
   /** What the vendor inherits from. Default: this process's environment. */
   parentEnv?: NodeJS.ProcessEnv;
   /** Whether more turns are to follow. */
@@ -86,7 +84,8 @@ async function planOn(
   const launchIn = (dir: string): Joined => {
     const home = site.home?.isOverlaid ? overlayHome(dir) : site.home?.path;
     const base = site.home?.isOverlaid ? { ...env, [homeVariable(spec)]: home as string } : env;
-    return joinFragments(chosen, { ...values.scope, dir, tmp: ownTemp(dir), home }, base, extraArgs);
+    const images = values.images.length > 0 ? imagesIn(dir, values.images) : undefined;
+    return joinFragments(chosen, { ...values.scope, dir, tmp: ownTemp(dir), home, images }, base, extraArgs);
   };
   const draft = launchIn("{dir}");
   const password = options.baseUrl && new URL(options.baseUrl).password;
@@ -143,7 +142,7 @@ export async function makePlan(context: PlanContext, options: Partial<RunOptions
     );
   }
   if (options.fork && !options.resume) throw new ReinsError("invalid-option", "fork needs resume or continue.");
-  const images = loadImages(options.images ?? [], needs.imageFolder);
+  const images = await loadImages(options.images ?? []);
   const jsonSchema = options.schema && answerSchema(options.schema).describe();
   const refusals = new Map<string, ReinsError>();
   for (const name of candidates(entry, options)) {

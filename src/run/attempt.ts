@@ -3,10 +3,10 @@ import { messageOf } from "../errors.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Thread } from "../seat/thread.ts";
 import { addUsage } from "../stream/usage.ts";
-import type { AgentEvent, Result, Usage } from "../types.ts";
+import type { EventBody, Result } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import { ignore } from "../util/timing.ts";
-import type { Budget } from "./budget.ts";
+import type { Budget, Spending } from "./budget.ts";
 import { ActiveTurn, type TurnControls, type TurnResult } from "./turn.ts";
 import type { Stop } from "./watch.ts";
 
@@ -18,7 +18,7 @@ export interface AttemptControls extends TurnControls {
 }
 
 export interface AttemptResult {
-  result: Omit<Result, "durationMs">;
+  result: Omit<Result, "durationMs" | "runId">;
   /** Whether it may have changed something. */
   changed: boolean;
 }
@@ -40,22 +40,28 @@ export async function runAttempt(plan: Plan, thread: Thread, controls: AttemptCo
   const { budget } = controls;
   const meter = budget.meter(plan);
   const turns: TurnResult[] = [];
-  let usage: Usage = {};
-  let model: string | undefined;
+  const started: ActiveTurn[] = [];
   let hasStarted = false;
+  const spending = (): Spending =>
+    started
+      .map((turn) => turn.spending)
+      .reduce((sum, turn) => ({
+        reported: addUsage(sum.reported, turn.reported),
+        unreported: addUsage(sum.unreported, turn.unreported),
+        model: sum.model ?? turn.model,
+      }));
 
-  const emit = (event: AgentEvent): void => {
+  const emit = (event: EventBody): void => {
     if (event.type === "session.started") {
+      if (event.sessionRef) thread.claimNew(plan, event.sessionRef);
       if (hasStarted) return;
-      [hasStarted, model] = [true, event.model];
+      hasStarted = true;
     }
     controls.emit(event);
-    if (event.type === "usage") {
-      usage = addUsage(usage, event);
-      meter(usage, model, false);
-    }
+    const isStep = event.type === "tool.call" || event.type === "tool.result";
+    if (isStep || event.type === "usage") meter.update(spending());
     // Stopped at its next step, so that an answer which is paid for already is not thrown away.
-    const message = (event.type === "tool.call" || event.type === "tool.result") && budget.exhaustion;
+    const message = isStep && budget.exhaustion;
     if (message) controls.stop({ status: "failed", error: { kind: "budget-exceeded", message } });
   };
   const underway: TurnControls["underway"] = (conversation) => {
@@ -63,16 +69,19 @@ export async function runAttempt(plan: Plan, thread: Thread, controls: AttemptCo
     if (!thread.isSession && turns.length === 0) thread.seats.expectMore(plan);
   };
   const take = async (next: Plan): Promise<TurnResult> => {
-    turns.push(await new ActiveTurn(next, thread, { ...controls, emit, underway }).run());
+    const turn = new ActiveTurn(next, thread, { ...controls, emit, underway });
+    started.push(turn);
+    turns.push(await turn.run());
     return turns.at(-1) as TurnResult;
   };
 
+  await thread.claim(plan, controls.signal, emit);
   let last = await take(plan);
   let verdict: Stop & { output?: unknown } = last;
   if (plan.options.schema && last.status === "completed") {
     const schema = answerSchema(plan.options.schema);
-    const check = ({ transcript }: TurnResult) =>
-      findOutput(schema, transcript.text, transcript.output).catch((error) => ({ problem: messageOf(error) }));
+    const check = ({ text, transcript }: TurnResult) =>
+      findOutput(schema, text, transcript.output).catch((error) => ({ problem: messageOf(error) }));
     let found = await check(last);
     const second = "problem" in found && !budget.exhaustion && (await planRepair(found.problem, last).catch(ignore));
     if (second) {
@@ -98,17 +107,17 @@ export async function runAttempt(plan: Plan, thread: Thread, controls: AttemptCo
     if (mayHaveChanged(plan, first) || thread.isSession || plan.options.resume) return undefined;
     // Where the conversation cannot go on, a new one is told what was said.
     [thread.ref, thread.hasHistory] = [undefined, false];
-    return controls.replan(`${plan.options.prompt}\n\nYou answered:\n${first.transcript.text}\n\n${prompt}`);
+    return controls.replan(`${plan.options.prompt}\n\nYou answered:\n${first.text}\n\n${prompt}`);
   }
 
   await thread.rest(plan, verdict.status === "completed");
   const { exitCode, signal, stderr, transcript } = last;
-  const total = turns.reduce<Usage>((sum, turn) => addUsage(sum, turn.transcript.counter.usage), {});
+  const spent = spending();
   const result = withoutUndefined({
     status: verdict.status,
-    text: transcript.text || (transcript.output === undefined ? "" : JSON.stringify(transcript.output)),
+    text: last.text || (transcript.output === undefined ? "" : JSON.stringify(transcript.output)),
     output: verdict.output,
-    usage: meter(total, model, verdict.status === "completed"),
+    usage: meter.settle(spent, last.status === "completed"),
     sessionRef: verdict.error?.kind === "session-not-found" || thread.forks ? undefined : thread.ref,
     denials: turns.flatMap((turn) => [...turn.transcript.denials.values()]),
     error: verdict.error,
@@ -116,6 +125,7 @@ export async function runAttempt(plan: Plan, thread: Thread, controls: AttemptCo
     signal,
     stderr,
     agent: plan.site.spec.id,
+    model: spent.model ?? (plan.values.scope.model as string | undefined),
     transport: plan.transport.name,
   });
   return { result, changed: turns.some((turn) => mayHaveChanged(plan, turn)) };

@@ -1,10 +1,9 @@
 import { ReinsError } from "../errors.ts";
 import { withDefaults } from "../plan/defaults.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
-import { makeScratch, removeScratch } from "../process/host.ts";
 import { Thread } from "../seat/thread.ts";
-import { addUsage } from "../stream/usage.ts";
-import type { AgentEvent, Attempt, FailedAttempt, RunOptions, Usage } from "../types.ts";
+import { totalUsage } from "../stream/usage.ts";
+import type { EventBody, Attempt, FailedAttempt, RunOptions, Usage } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import type { RunContext } from "./context.ts";
 import { Fallbacks } from "./fallback.ts";
@@ -19,10 +18,9 @@ export class Attempts {
   readonly #call: () => RunOptions;
   readonly #fallbacks: Fallbacks;
   readonly #signal: AbortSignal;
-  readonly #emit: (event: AgentEvent) => void;
+  readonly #emit: (event: EventBody) => void;
   readonly #session: Thread | undefined;
   #fallback: RunOptions | undefined;
-  #imageFolder: string | undefined;
 
   /** `call` is asked anew for each plan, since a session's options may change while a turn waits. */
   constructor(
@@ -30,7 +28,7 @@ export class Attempts {
     call: () => RunOptions,
     session: Thread | undefined,
     signal: AbortSignal,
-    emit: (event: AgentEvent) => void,
+    emit: (event: EventBody) => void,
   ) {
     this.#context = context;
     this.#call = call;
@@ -47,7 +45,7 @@ export class Attempts {
   }
 
   get usage(): Usage {
-    return this.tried.reduce<Usage>((sum, attempt) => addUsage(sum, attempt.usage ?? {}), {});
+    return totalUsage(this.tried.map(({ usage = {} }) => usage));
   }
 
   get #options(): RunOptions {
@@ -59,6 +57,7 @@ export class Attempts {
     const { thread } = this;
     const { budget, newest } = this.#context;
     const options = { ...this.#options, ...changes };
+    budget.requireFunds();
     if (options.continue && !thread.ref && !thread.isSession) thread.ref = await newest(options);
     const plan = await makePlan(
       this.#context,
@@ -68,7 +67,6 @@ export class Attempts {
         isSession: thread.isSession,
         isFollowUp: thread.isOwn || thread.hasHistory,
         isDry: this.#signal.aborted,
-        imageFolder: () => (this.#imageFolder ??= makeScratch()),
       },
     );
     budget.admit(plan);
@@ -100,6 +98,8 @@ export class Attempts {
     const next = this.#signal.aborted
       ? undefined
       : await this.#fallbacks.next({ agent: from, error, prompt, changed }, isRefusal);
+    const unused = !next && !this.#signal.aborted && this.#fallbacks.whyNot({ agent: from, error, prompt, changed });
+    if (unused) this.#emit({ type: "notice", message: unused });
     if (!next || this.#signal.aborted) return false;
     const to = next.agent as string;
     const loss =
@@ -115,9 +115,5 @@ export class Attempts {
     // Another model of the same vendor can go on with a session's conversation.
     this.thread = (to === this.first.agent && this.#session) || new Thread(this.#context.seats, next, false);
     return true;
-  }
-
-  end(): void {
-    if (this.#imageFolder) removeScratch(this.#imageFolder);
   }
 }

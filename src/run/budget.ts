@@ -2,10 +2,30 @@ import { ReinsError } from "../errors.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Config, Price } from "../spec/schema.gen.ts";
 import { rulesOf } from "../stream/rules.ts";
+import { addUsage } from "../stream/usage.ts";
 import type { Usage } from "../types.ts";
 
-function reports({ section }: Plan, field: "costUsd" | "inputTokens"): boolean {
-  return rulesOf(section).some(({ emit }) => emit?.type === "usage" && emit[field] !== undefined);
+/** What an attempt has used so far. */
+export interface Spending {
+  reported: Usage;
+  /** An estimate of the tokens that the vendor has not reported yet. */
+  unreported: Usage;
+  model?: string;
+}
+
+/** Counts one attempt against the budget. */
+export interface Meter {
+  update(spending: Spending): void;
+  /** Returns the attempt's usage, with a cost where one can be had. */
+  settle(spending: Spending, isCompleted: boolean): Usage;
+}
+
+/** A dear model's prices, for work whose cost the vendor would have told had it finished. A budget errs on the safe side. */
+const UNKNOWN_PRICE: Price = { input: 5, cachedInput: 0.5, output: 25 };
+
+function reports({ section, transport }: Plan, field: "costUsd" | "inputTokens"): boolean {
+  const emits = rulesOf(section).flatMap(({ emit }) => (emit?.type === "usage" ? emit : []));
+  return emits.length > 0 ? emits.some((emit) => emit[field] !== undefined) : Boolean(transport.reportsUsage);
 }
 
 function estimate({ inputTokens = 0, cachedInputTokens = 0, outputTokens = 0 }: Usage, price: Price): number {
@@ -30,15 +50,16 @@ export class Budget {
   }
 
   get usdLeft(): number | undefined {
-    return this.#limits.usd === undefined ? undefined : this.#limits.usd - this.#spent.usd;
+    return this.#limits.usd === undefined ? undefined : Math.max(0, this.#limits.usd - this.#spent.usd);
   }
 
   /** Says which limit is used up, if one is. */
   get exhaustion(): string | undefined {
     const { usd = Number.POSITIVE_INFINITY, tokens = Number.POSITIVE_INFINITY } = this.#limits;
-    if (this.#spent.usd >= usd) return `The budget of $${usd} is spent ($${this.#spent.usd.toFixed(4)}).`;
+    const wayOn = "Raise it, or start a new Reins instance.";
+    if (this.#spent.usd >= usd) return `The budget of $${usd} is spent ($${this.#spent.usd.toFixed(4)}). ${wayOn}`;
     return this.#spent.tokens >= tokens
-      ? `The budget of ${tokens} tokens is spent (${this.#spent.tokens}).`
+      ? `The budget of ${tokens} tokens is spent (${this.#spent.tokens}). ${wayOn}`
       : undefined;
   }
 
@@ -46,10 +67,13 @@ export class Budget {
     return [options.model, model, options.agent].map((name) => this.#pricing.get(name ?? "")).find(Boolean);
   }
 
-  /** Refuses a run that the budget could not pay for, or not keep count of. */
-  admit(plan: Plan): void {
+  requireFunds(): void {
     const { exhaustion } = this;
-    if (exhaustion) throw new ReinsError("budget-exceeded", `${exhaustion} Raise it, or start a new Reins instance.`);
+    if (exhaustion) throw new ReinsError("budget-exceeded", exhaustion);
+  }
+
+  /** Refuses a run that the budget could not keep count of. */
+  admit(plan: Plan): void {
     const { id } = plan.site.spec;
     const hasTokens = reports(plan, "inputTokens");
     const hasCost = (reports(plan, "costUsd") && !this.#silent.has(id)) || (hasTokens && this.#priceOf(plan));
@@ -70,18 +94,31 @@ export class Budget {
     }
   }
 
-  /** A meter for one attempt: give it the attempt's usage so far, and get it back with a cost where one can be had. */
-  meter(plan: Plan): (usage: Usage, model: string | undefined, isFinal: boolean) => Usage {
-    let counted: Usage = {};
-    return (usage, model, isFinal) => {
-      const price = this.#priceOf(plan, model);
-      const isUnpriced = usage.costUsd === undefined && usage.totalTokens !== undefined;
-      const priced = isUnpriced && price ? { ...usage, costUsd: estimate(usage, price), costEstimated: true } : usage;
-      if (isFinal && isUnpriced && !price) this.#silent.add(plan.site.spec.id);
-      this.#spent.usd += (priced.costUsd ?? 0) - (counted.costUsd ?? 0);
-      this.#spent.tokens += (priced.totalTokens ?? 0) - (counted.totalTokens ?? 0);
-      counted = priced;
-      return priced;
+  meter(plan: Plan): Meter {
+    const counted = { usd: 0, tokens: 0 };
+    /** `price` is for the tokens whose cost the vendor has not told. */
+    const count = ({ reported, unreported }: Spending, price: Price | undefined): number | undefined => {
+      const all = addUsage(reported, unreported);
+      const unpriced = reported.costUsd === undefined ? all : unreported;
+      const usd = (reported.costUsd ?? 0) + (price ? estimate(unpriced, price) : 0);
+      this.#spent.usd += usd - counted.usd;
+      this.#spent.tokens += (all.totalTokens ?? 0) - counted.tokens;
+      Object.assign(counted, { usd, tokens: all.totalTokens ?? 0 });
+      return price && all.totalTokens ? usd : undefined;
+    };
+    return {
+      update: (spending) => void count(spending, this.#priceOf(plan, spending.model)),
+      settle: (spending, isCompleted) => {
+        const { reported, model } = spending;
+        const known = this.#priceOf(plan, model);
+        const isCostMissing = reported.costUsd === undefined && !known && reports(plan, "costUsd");
+        if (isCostMissing && isCompleted) this.#silent.add(plan.site.spec.id);
+        // What a finished attempt reports is all there is.
+        const final = isCompleted && reported.totalTokens ? { ...spending, unreported: {} } : spending;
+        const costUsd = count(final, known ?? (isCostMissing ? UNKNOWN_PRICE : undefined));
+        const isEstimate = reported.costUsd === undefined && reported.totalTokens && (known || !isCompleted);
+        return isEstimate && costUsd !== undefined ? { ...reported, costUsd, costEstimated: true } : reported;
+      },
     };
   }
 }

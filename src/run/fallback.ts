@@ -5,7 +5,7 @@ import { checkOptions } from "../plan/options.ts";
 import { type AttemptOptions, type FailedAttempt, PERMISSIONS, type RunOptions } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 
-const WORTH_ANOTHER_TRY = ["rate-limit", "overloaded", "network", "auth"];
+const WORTH_ANOTHER_TRY = ["rate-limit", "overloaded", "network", "auth", "billing"];
 /** Stops an `onFallback` that never gives up. */
 const MOST_ATTEMPTS = 20;
 
@@ -38,6 +38,15 @@ export class Fallbacks {
     if (!chosen) return undefined;
     checkOptions(chosen);
     return this.#optionsFor(chosen);
+  }
+
+  /** Says why the next listed fallback was left out, if there is one. */
+  whyNot({ agent, error, changed }: FailedAttempt): string | undefined {
+    const [next] = this.#listed;
+    const why = changed
+      ? `${agent} may have changed something already`
+      : `a fallback follows only ${WORTH_ANOTHER_TRY.join(", ")}, and this is ${error.kind}`;
+    return next && `The fallback ${next.agent} was not tried: ${why}. onFallback can choose to go on.`;
   }
 
   #optionsFor(attempt: AttemptOptions): RunOptions {

@@ -2,11 +2,11 @@ import { messageOf, TurnError } from "../errors.ts";
 import type { Plan } from "../plan/plan.ts";
 import { classify, classifyLogLine } from "../stream/failures.ts";
 import { rulesOf } from "../stream/rules.ts";
-import type { Transcript } from "../stream/transcript.ts";
+import type { ReportedError, Transcript } from "../stream/transcript.ts";
 import type { Exit } from "../transport.ts";
 import type { RunError } from "../types.ts";
+import { withoutUndefined } from "../util/objects.ts";
 import { printable } from "../util/text.ts";
-import type { Stop } from "./watch.ts";
 
 export interface Evidence {
   transcript: Transcript;
@@ -22,44 +22,62 @@ function hasEndRecord({ section, transport }: Plan): boolean {
   return transport.name !== "cli" || rulesOf(section).some(({ end }) => end === "completed");
 }
 
-function explain({ site, transport }: Plan, { transcript, exit, thrown, stderr }: Evidence): RunError {
-  const { spec } = site;
-  if (thrown instanceof TurnError) return { kind: thrown.kind, message: thrown.message };
-  const died = exit && (exit.exitCode !== 0 || transport.shared);
-  // A connection that breaks because its process died says nothing of its own.
-  const own =
-    thrown === undefined || died
-      ? []
-      : [classify(spec, messageOf(thrown)) ?? { kind: "unknown" as const, message: messageOf(thrown) }];
-  const errors = [...own, ...transcript.errors];
-  const known = errors.find(({ kind }) => kind !== "unknown");
-  const retryAt = errors.find((error) => error.retryAt)?.retryAt;
-  const lines = printable(stderr).trim().split("\n");
-  const fromStderr = lines.map((line) => classifyLogLine(spec, line.trim())).findLast(Boolean);
-  const isFinal = transcript.end === "failed" || transcript.end === "aborted" || own.length > 0;
-  if (exit?.signal && !isFinal) return { kind: "crashed", message: `${spec.name} was killed by ${exit.signal}.` };
-  const best = known ?? fromStderr;
-  if (best)
-    return { ...best, message: isFinal ? (errors[0] ?? best).message : best.message, ...(retryAt && { retryAt }) };
-  if (errors[0] && (isFinal || !transport.shared)) return errors[0];
-  if (isFinal) return { kind: "unknown", message: `${spec.name} reported a failure and gave no reason.` };
-  const said = lines.slice(-8).join("\n").slice(-1000);
-  if (died)
-    return {
-      kind: "crashed",
-      message: `${spec.name} exited with code ${exit.exitCode}${said ? `: ${said}` : " and said nothing."}`,
-    };
-  return { kind: "incomplete", message: `${spec.name} stopped before the end of its turn${said ? `: ${said}` : "."}` };
+/** The error of a turn whose last reply was not whole. */
+function cutShort({ answer: { finish } }: Transcript): RunError | undefined {
+  if (finish === "incomplete") return { kind: finish, message: "The model's reply broke off" };
+  return finish === "output-limit" || finish === "content-filter" ? { kind: finish, message: "" } : undefined;
 }
 
-/** Exit code 0 alone is not success. */
-export function judge(plan: Plan, evidence: Evidence): Stop {
+/** What the vendor's own reports say went wrong. A typed field outranks prose, and what ended the turn a retry. */
+export function reportedCause(errors: ReportedError[]): RunError | undefined {
+  const ordered = [...errors.filter(({ isFatal }) => isFatal), ...errors.filter(({ isFatal }) => !isFatal).reverse()];
+  const known = ordered.filter(({ kind }) => kind !== "unknown");
+  const rank = ({ isFatal, isTyped }: ReportedError): number => 2 * Number(isFatal) + Number(isTyped);
+  const [best = ordered[0]] = known.toSorted((a, b) => rank(b) - rank(a));
+  if (!best) return undefined;
+  // With several windows used up, the vendor takes no request until the last has started anew.
+  const retryAt = errors.flatMap((error) => error.retryAt ?? []).sort().at(-1);
+  return withoutUndefined({ kind: best.kind, message: (ordered[0]?.isFatal ? ordered[0] : best).message, retryAt });
+}
+
+function explain({ site: { spec }, transport }: Plan, { transcript, exit, thrown, stderr }: Evidence): RunError {
+  const died = exit && (exit.exitCode !== 0 || transport.shared);
+  // A connection that breaks because its process died says nothing of its own.
+  const isOwn = thrown instanceof TurnError || (thrown !== undefined && !died);
+  const kind = thrown instanceof TurnError ? thrown.kind : classify(spec, messageOf(thrown))?.kind;
+  const own = isOwn ? [{ kind: kind ?? "unknown", message: messageOf(thrown), isFatal: true, isTyped: false }] : [];
+  const isFinal = transcript.end === "failed" || transcript.end === "aborted" || isOwn;
+  if (exit?.signal && !isFinal) return { kind: "crashed", message: `It was killed by ${exit.signal}` };
+
+  const reported = reportedCause([...own, ...transcript.errors]);
+  if (reported && reported.kind !== "unknown" && reported.kind !== "incomplete") return reported;
+  const lines = printable(stderr).trim().split("\n");
+  const logged = lines.flatMap((line) => classifyLogLine(spec, line.trim()) ?? []);
+  // Inside the OS sandbox vendors log writes that fail, and go on.
+  const fromStderr = logged.findLast((error) => error.kind !== "unwritable") ?? logged.at(-1);
+  const cause = cutShort(transcript) ?? (reported?.kind === "incomplete" ? reported : fromStderr);
+  if (cause) return { ...cause, message: (isFinal && reported?.message) || cause.message };
+  if (reported && (isFinal || !transport.shared)) return reported;
+  if (isFinal) return { kind: "unknown", message: "It gave no reason" };
+  const tail = lines.slice(-8).join("\n").slice(-1000);
+  if (died) return { kind: "crashed", message: `It exited with code ${exit.exitCode}${tail ? `: ${tail}` : " and said nothing"}` };
+  return { kind: "incomplete", message: `It stopped before the end of its turn${tail && `: ${tail}`}` };
+}
+
+/** Why the turn failed, if it did. Neither exit code 0 nor the vendor's word that it is done is success by itself. */
+export function failureOf(plan: Plan, evidence: Evidence): RunError | undefined {
   const { transcript, exit, thrown } = evidence;
-  const hasEnded = transcript.end
-    ? transcript.end === "completed"
-    : !hasEndRecord(plan) && transcript.errors.length === 0 && transcript.text.trim() !== "";
-  const exitedWell = !exit || exit.exitCode === 0 || plan.transport.name !== "cli";
-  return hasEnded && exitedWell && thrown === undefined
-    ? { status: "completed" }
-    : { status: "failed", error: explain(plan, evidence) };
+  const { answer, calls, end, errors, output } = transcript;
+  const hasText = answer.text.trim() !== "";
+  const hasEnded = end ? end === "completed" : !hasEndRecord(plan) && errors.length === 0 && hasText;
+  // Some vendors keep the exit code of an error that they have got over.
+  const isStale = Boolean(exit?.exitCode && transcript.overcome && transcript.isFinished && hasText);
+  const exitedWell = !exit || exit.exitCode === 0 || isStale || plan.transport.name !== "cli";
+  if (!hasEnded || !exitedWell || thrown !== undefined) return explain(plan, evidence);
+  const cut = cutShort(transcript);
+  if (cut || hasText || output !== undefined || calls.size > 0) return cut;
+  const reported = reportedCause(errors);
+  return reported && reported.kind !== "unknown"
+    ? reported
+    : { kind: "incomplete", message: "The model said nothing and called no tool" };
 }

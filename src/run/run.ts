@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { messageOf, ReinsError } from "../errors.ts";
 import { defuse } from "../launch/defuse.ts";
 import { checkRun } from "../plan/options.ts";
@@ -69,7 +70,6 @@ export class ActiveRun implements Run {
       .finally(() => {
         this.#turn = undefined;
         this.#hasBegun.resolve();
-        this.#attempts.end();
         for (const stopListening of listeners) stopListening();
         context.active.delete(this);
       });
@@ -168,6 +168,7 @@ export class ActiveRun implements Run {
     this.events.push({ type: "session.ended", status });
     const durationMs = Math.round(performance.now() - startedAt);
     return withoutUndefined({
+      runId: randomUUID(),
       ...outcome,
       usage: attempts.usage,
       attempts: fallback?.length || onFallback ? attempts.tried : undefined,

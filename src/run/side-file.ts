@@ -1,69 +1,84 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Plan } from "../plan/plan.ts";
-import { compileMatch } from "../stream/expressions.ts";
+import type { SideFile } from "../spec/schema.gen.ts";
+import { compileMatch, compilePath } from "../stream/expressions.ts";
 import { findFiles, readFileRecords } from "../stream/records.ts";
 import { compileRules, type Emitted, type Sink } from "../stream/rules.ts";
 import { UsageCounter } from "../stream/usage.ts";
+import { statOf } from "../util/programs.ts";
 
 const UNTIL_PATIENCE_MS = 1000;
 
-interface Places {
-  dir?: string;
+export interface Places {
+  dir: string;
   sessionRef?: string;
 }
 
-/** Feeds a turn what its vendor keeps in a file. A file that is read `before` tells of the whole conversation. */
-export class SideFile {
+/** Feeds a turn what its vendor keeps in a file. A file that is read `before` tells the whole conversation's usage. */
+export class SideFileReader {
+  readonly #file: SideFile;
   readonly #plan: Plan;
   readonly #sink: Sink;
-  /** How many records matched `until` ahead of the turn. */
-  #earlierMarks = 0;
+  /** Where each file ended ahead of the turn. What lies before that is another turn's. */
+  readonly #starts = new Map<string, number>();
 
-  constructor(plan: Plan, sink: Sink) {
+  constructor(file: SideFile, plan: Plan, sink: Sink) {
+    this.#file = file;
     this.#plan = plan;
     this.#sink = sink;
   }
 
   isRead(moment: "before" | "after"): boolean {
-    const file = this.#plan.section.stream?.sideFile;
-    return Boolean(file) && (file?.read ?? ["after"]).includes(moment);
+    return (this.#file.read ?? ["after"]).includes(moment);
   }
 
+  /** Call it ahead of the prompt. */
   async readBefore(places: Places): Promise<void> {
-    const { counter, marks, isFound } = await this.#read(places);
-    this.#earlierMarks = marks;
-    if (isFound) this.#sink({ type: "usage", ...counter.usage, total: "earlier" }, undefined);
+    const paths = await this.#find(places);
+    // A vendor may write any other format anew, where it only adds to a log.
+    if (this.#file.format !== "json" || this.#file.until)
+      for (const path of paths) this.#starts.set(path, Number(statOf(path)?.size ?? 0));
+    if (this.isRead("before") && this.#plan.options.resume) await this.#reportTotal(paths, "earlier");
   }
 
   /** While `mayGrow`, waits for a vendor that writes the file only after it has answered. */
   async readAfter(places: Places, mayGrow: () => boolean): Promise<void> {
-    const { section, redactor } = this.#plan;
-    const deadline = Date.now() + (section.stream?.sideFile?.until ? UNTIL_PATIENCE_MS : 0);
-    let read = await this.#read(places);
-    while (read.marks <= this.#earlierMarks && Date.now() < deadline && mayGrow())
-      read = await sleep(5).then(() => this.#read(places));
-    for (const each of read.events) this.#sink(...redactor.redact(each));
-    if (read.isFound && this.isRead("before"))
-      this.#sink({ type: "usage", ...read.counter.usage, total: "conversation" }, undefined);
+    const deadline = Date.now() + (this.#file.until ? UNTIL_PATIENCE_MS : 0);
+    let read = await this.#readTurn(places);
+    while (!read.isWhole && Date.now() < deadline && mayGrow()) read = await sleep(2).then(() => this.#readTurn(places));
+    // The stream has told of the text already, so only how the last reply ended still matters.
+    const last = read.events.findLast(([{ type }]) => type === "finish");
+    for (const each of read.events)
+      if (each[0].type !== "finish" || each === last) this.#sink(...this.#plan.redactor.redact(each));
+    if (this.isRead("before")) await this.#reportTotal(read.paths, "conversation");
   }
 
-  async #read(places: Places) {
-    const { section, site } = this.#plan;
-    const file = section.stream?.sideFile;
-    const read = { counter: new UsageCounter({}), events: [] as [Emitted, unknown][], marks: 0, isFound: false };
-    if (!file || (file.path.includes("{sessionRef}") && !places.sessionRef)) return read;
-    const [rules, isMark] = [compileRules(file.rules), compileMatch(file.until ?? [])];
-    const take: Sink = (emitted, record) => {
-      if (emitted.type === "usage" && this.isRead("before")) read.counter.count(emitted);
-      else read.events.push([emitted, record]);
+  async #find(places: Places): Promise<string[]> {
+    const { path } = this.#file;
+    if (path.includes("{sessionRef}") && !places.sessionRef) return [];
+    return (await findFiles(path, { ...places, home: this.#plan.site.home?.path })).sort();
+  }
+
+  async #readTurn(places: Places) {
+    const { format, rules, until = [], sessionRef } = this.#file;
+    const [apply, isLast, ownerOf] = [compileRules(rules), compileMatch(until), sessionRef && compilePath(sessionRef)];
+    const read = { paths: await this.#find(places), events: [] as [Emitted, unknown][], isWhole: false };
+    const keep: Sink = (emitted, record) => {
+      if (emitted.type !== "usage" || !this.isRead("before")) read.events.push([emitted, record]);
     };
-    for (const path of (await findFiles(file.path, { ...places, home: site.home?.path })).sort()) {
-      read.isFound = true;
-      await readFileRecords(path, file.format, (record) => {
-        if (isMark(record)) read.marks++;
-        rules(record, take);
-      });
-    }
+    const take = (record: unknown): void => {
+      if (ownerOf && ownerOf(record) !== places.sessionRef) return;
+      const isMatched = apply(record, keep);
+      read.isWhole = isLast(record) || (read.isWhole && !isMatched);
+    };
+    for (const path of read.paths) await readFileRecords(path, format, take, this.#starts.get(path));
     return read;
+  }
+
+  async #reportTotal(paths: string[], total: "earlier" | "conversation"): Promise<void> {
+    const [apply, counter] = [compileRules(this.#file.rules), new UsageCounter({})];
+    const count: Sink = (emitted) => emitted.type === "usage" && counter.count(emitted);
+    for (const path of paths) await readFileRecords(path, this.#file.format, (record) => apply(record, count));
+    if (paths.length > 0) this.#sink({ type: "usage", ...counter.usage, total }, undefined);
   }
 }

@@ -19,12 +19,12 @@ export function turnPort(
 
   const record: Turn["record"] = (raw, line) => {
     const masked = line === undefined || redactor.mayHoldSecret(line) ? redactor.redact(raw) : raw;
-    watch.heard();
+    watch.heardRecord();
     if (!rules(masked, sink)) notify(options.onUnmatched, masked);
   };
 
   const report: Turn["report"] = (reported, raw) => {
-    watch.heard();
+    watch.heardRecord();
     sink(redactor.redact(reported as Emitted), redactor.redact(raw));
   };
 

@@ -1,16 +1,21 @@
+import { imagesIn, removeImages, writeImages } from "../launch/images.ts";
 import type { Plan } from "../plan/plan.ts";
 import { DEFAULT_KILL_GRACE_MS } from "../process/child.ts";
 import type { LinkListener } from "../seat/link.ts";
 import { LINGER_MS, type Seat } from "../seat/seats.ts";
 import type { Thread } from "../seat/thread.ts";
+import { compileCondition } from "../stream/expressions.ts";
+import { inWords } from "../stream/failure-message.ts";
+import { sideFilesOf } from "../stream/rules.ts";
 import { StderrReader } from "../stream/stderr.ts";
 import { Transcript } from "../stream/transcript.ts";
 import { addUsage } from "../stream/usage.ts";
 import type { Conversation, Exit } from "../transport.ts";
-import type { AgentEvent } from "../types.ts";
+import type { EventBody } from "../types.ts";
 import { deferred, ignore, notify, onAbort, settlesWithin, unlessAborted } from "../util/timing.ts";
-import { judge } from "./outcome.ts";
-import { SideFile } from "./side-file.ts";
+import type { Spending } from "./budget.ts";
+import { failureOf } from "./outcome.ts";
+import { SideFileReader } from "./side-file.ts";
 import { turnPort } from "./turn-port.ts";
 import { type Stop, Watch } from "./watch.ts";
 
@@ -19,13 +24,14 @@ export interface TurnControls {
   /** Aborts with a `Stop` as its reason. */
   signal: AbortSignal;
   hasFallback: boolean;
-  emit(event: AgentEvent): void;
+  emit(event: EventBody): void;
   /** Gives the conversation once the prompt is on its way. */
   underway(conversation: Conversation): void;
 }
 
 export interface TurnResult extends Stop, Exit {
   transcript: Transcript;
+  text: string;
   stderr: string;
 }
 
@@ -39,7 +45,7 @@ export class ActiveTurn implements LinkListener {
   readonly #controls: TurnControls;
   readonly #transcript: Transcript;
   readonly #stderr: StderrReader;
-  readonly #sideFile: SideFile;
+  readonly #sideFiles: SideFileReader[];
   readonly #watch: Watch;
   readonly #abort = new AbortController();
   /** Resolves when there is no need to wait for the transport any longer. */
@@ -56,17 +62,16 @@ export class ActiveTurn implements LinkListener {
     this.#plan = plan;
     this.#thread = thread;
     this.#controls = controls;
-    this.#watch = new Watch(
-      options.idleTimeoutMs,
-      () => this.#transcript.progress,
-      (stop) => this.#stop(stop),
-    );
-    this.#transcript = new Transcript(site.spec, redactor, {
+    this.#transcript = new Transcript(site.spec, plan.values.prompt, redactor, {
       event: (event) => this.#onEvent(event),
       trouble: (error) => this.#watch.retrying(error, controls.hasFallback),
+      finish: () => this.#watch.replyFinished(),
       end: () => this.#onEnd(),
     });
-    this.#sideFile = new SideFile(plan, this.#transcript.take);
+    this.#watch = new Watch(options.idleTimeoutMs, this.#transcript, (stop) => this.#stop(this.#inWords(stop)));
+    this.#sideFiles = sideFilesOf(section)
+      .filter((file) => compileCondition(file)(plan.values.scope))
+      .map((file) => new SideFileReader(file, plan, this.#transcript.take));
     this.#stderr = new StderrReader(site.spec, section, redactor, {
       sink: this.#transcript.take,
       text: (text) => notify(options.onStderr, text),
@@ -74,8 +79,14 @@ export class ActiveTurn implements LinkListener {
     });
   }
 
+  /** What it has used so far: what the vendor reported, and an estimate of the rest. */
+  get spending(): Spending {
+    const { counter, estimate, model } = this.#transcript;
+    return { reported: counter.usage, unreported: estimate.usage, model };
+  }
+
   stderr(text: string): void {
-    this.#watch.heard();
+    this.#watch.heardStderr();
     this.#stderr.write(text);
   }
 
@@ -97,43 +108,52 @@ export class ActiveTurn implements LinkListener {
     if (thrown || stopped) await this.#endLeftovers();
     this.#seat?.link.listeners.delete(this);
     this.#stderr.end();
-    if (this.#seat && this.#sideFile.isRead("after")) {
+    if (this.#seat) {
       const places = { dir: this.#seat.link.dir, sessionRef: transcript.sessionRef ?? this.#plan.options.resume };
-      await this.#sideFile.readAfter(places, () => !thrown && !child?.exit).catch(ignore);
+      const mayGrow = (): boolean => !child?.exit && !stopped && Boolean(this.#conversation);
+      for (const file of this.#readAfter) await file.readAfter(places, mayGrow).catch(ignore);
+      removeImages(imagesIn(places.dir, this.#plan.values.images));
     }
     transcript.close();
     this.#watch.end();
     this.#abort.abort();
     this.#remember();
     const stderr = this.#stderr.tail;
-    const verdict = this.#plan.redactor.redact(
-      this.#lost ?? stopped ?? judge(this.#plan, { transcript, exit, thrown, stderr }),
-    );
-    return { ...verdict, transcript, stderr, exitCode: null, signal: null, ...child?.exit };
+    const error = failureOf(this.#plan, { transcript, exit, thrown, stderr });
+    const verdict = this.#lost ?? stopped ?? this.#inWords({ status: error ? "failed" : "completed", error });
+    const isWhole = verdict.status === "completed";
+    if (isWhole && exit?.exitCode && transcript.overcome) {
+      const message = `${this.#plan.site.spec.name} answered after an error, and exited with code ${exit.exitCode}: ${transcript.overcome.message}`;
+      this.#controls.emit({ type: "notice", message });
+    }
+    // Joined deltas may hold a secret that no single one did.
+    const told = this.#plan.redactor.redact({ ...verdict, text: transcript.answer[isWhole ? "text" : "partialText"] });
+    return { ...told, transcript, stderr, exitCode: null, signal: null, ...child?.exit };
   }
 
   async #converse(): Promise<void> {
     const plan = this.#plan;
     const { options, values, draft } = plan;
     const { signal } = this.#abort;
-    if (options.resume && this.#sideFile.isRead("before")) {
-      await this.#thread.seats.settled(options.resume);
-      await this.#sideFile.readBefore({ sessionRef: options.resume });
-    }
+    for (const message of draft.notices) this.#controls.emit({ type: "notice", message });
+    if (options.resume && this.#sideFiles.length > 0) await this.#thread.seats.settled(options.resume);
     if (this.#stopped) return;
     const seat = await this.#thread.seatFor(plan);
     this.#seat = seat;
-    this.#transcript.counter.earlier ??= seat.usageSoFar;
     seat.link.listeners.add(this);
     // A spare may have complained before anyone listened.
     if (seat.isWarm && !plan.transport.shared) this.#stderr.write(seat.link.child?.stderrTail ?? "");
+    for (const file of this.#sideFiles) await file.readBefore({ dir: seat.link.dir, sessionRef: options.resume });
+    this.#transcript.counter.earlier ??= seat.usageSoFar;
     const conversation = await unlessAborted(Promise.race([seat.conversation, this.#cutShort.promise]), signal);
     if (!conversation || this.#stopped) return seat.link.stopIfAlone();
 
     this.#conversation = conversation;
+    const images = imagesIn(seat.link.dir, values.images);
+    if (!conversation.singleTurn) writeImages(images);
     const turning = conversation.turn({
       prompt: values.prompt,
-      images: values.images,
+      images,
       stdin: draft.stdin,
       params: Object.keys(draft.turn).length > 0 ? plan.launchIn(seat.link.dir).turn : {},
       signal,
@@ -172,11 +192,11 @@ export class ActiveTurn implements LinkListener {
     if (sessionRef) [thread.ref, thread.forks] = [sessionRef, false];
   }
 
-  #onEvent(event: AgentEvent): void {
+  #onEvent(event: EventBody): void {
     const { resume, fork } = this.#plan.options;
     if (event.type === "session.started" && resume && !fork && event.sessionRef && event.sessionRef !== resume) {
-      const message = `${this.#plan.site.spec.name} does not know the conversation ${resume}, and started another.`;
-      this.#lost = { status: "failed", error: { kind: "session-not-found", message } };
+      const message = `It started another in place of ${resume}`;
+      this.#lost = this.#inWords({ status: "failed", error: { kind: "session-not-found", message } });
       this.#stop(this.#lost);
     } else this.#controls.emit(event);
   }
@@ -185,12 +205,21 @@ export class ActiveTurn implements LinkListener {
     const [seat, transcript] = [this.#seat, this.#transcript];
     if (!seat || !this.#conversation?.singleTurn) return;
     // A warm run does not wait for the exit: the spec's `warm` vouches that its first result is its last.
-    if (seat.isWarm && transcript.end === "completed" && !this.#sideFile.isRead("after")) this.#cutShort.resolve();
+    if (seat.isWarm && transcript.end === "completed" && this.#readAfter.length === 0) this.#cutShort.resolve();
     const { progress } = transcript;
     this.#watch.after(LINGER_MS, () => {
       if (transcript.progress === progress && transcript.isFinished) this.#stopLingering();
       else if (transcript.end) this.#onEnd();
     });
+  }
+
+  get #readAfter(): SideFileReader[] {
+    return this.#sideFiles.filter((file) => file.isRead("after"));
+  }
+
+  #inWords({ status, error }: Stop): Stop {
+    const { spec, home } = this.#plan.site;
+    return { status, error: error && status === "failed" ? inWords(spec, error, home?.path) : error };
   }
 
   #stopLingering(): void {

@@ -76,3 +76,10 @@ export async function gitStamp(cwd: string): Promise<string> {
   const config = fileIdentity(join(root, ".git/config"));
   return config + (await git(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
 }
+
+/** Changes when a folder is replaced. A process that works in the old one would write where nobody looks. */
+export function folderIdentity(path: string): string {
+  const found = statOf(path);
+  // A folder's number is not given to another while a process works in it.
+  return `${found?.dev}:${found?.ino}`;
+}

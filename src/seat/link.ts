@@ -1,4 +1,5 @@
 import { ownTemp, writeLaunchFiles } from "../launch/files.ts";
+import { imagesIn, writeImages } from "../launch/images.ts";
 import { homeVariable } from "../launch/site.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Child } from "../process/child.ts";
@@ -68,6 +69,7 @@ export class Link {
     const joined = plan.launchIn(dir);
     await setUpHome(site);
     const files = await writeLaunchFiles(site, joined, dir);
+    writeImages(imagesIn(dir, plan.values.images));
     const env = containment ? { ...joined.env, TMPDIR: ownTemp(dir) } : joined.env;
     const launch = {
       command,

@@ -3,7 +3,7 @@ import type { Conversation } from "../transport.ts";
 import type { Usage } from "../types.ts";
 import { digest, memoize } from "../util/objects.ts";
 import { ignore, settlesWithin } from "../util/timing.ts";
-import { filesStamp, gitStamp, listingStamp } from "./freshness.ts";
+import { filesStamp, folderIdentity, gitStamp, listingStamp } from "./freshness.ts";
 import { Link } from "./link.ts";
 
 /** How long a process may stay after its end-of-turn record, to write its history and exit. */
@@ -41,6 +41,7 @@ const processKey = memoize(({ site, transport, draft, containment, values }: Pla
     transport.name,
     site.command,
     site.cwd,
+    folderIdentity(site.cwd),
     site.home,
     args,
     env,

@@ -1,4 +1,4 @@
-import type { AgentEvent } from "../types.ts";
+import type { AgentEvent, EventBody } from "../types.ts";
 import { notify } from "../util/timing.ts";
 
 /** A run's events, for any number of readers, each from the first. */
@@ -14,8 +14,11 @@ export class EventLog implements AsyncIterable<AgentEvent> {
     this.#onEvent = onEvent;
   }
 
-  readonly push = (event: AgentEvent): void => {
+  readonly push = (body: EventBody): void => {
     if (this.#isOver) return;
+    // Stamped in place, since a copy of each of a million events shows in the time.
+    const event = body as AgentEvent;
+    event.at = Date.now();
     this.#isOver = event.type === "session.ended";
     this.#events?.push(event);
     if (this.#onEvent) notify(this.#onEvent, event);

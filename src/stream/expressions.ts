@@ -31,6 +31,9 @@ function regex(source: unknown): RegExp {
   throw new ExpressionError("expected a regular expression");
 }
 
+/** The steps of a dotted path. A backslash keeps a dot that is part of a key. */
+const keysOf = (path: string): string[] => path.split(/(?<!\\)\./).map((key) => key.replaceAll("\\.", "."));
+
 function field(keys: string[]): (value: unknown) => unknown {
   // Only a name that every object inherits needs the slower walk.
   if (keys.some((key) => key in Array.prototype)) return (root) => valueAt(root, keys);
@@ -58,7 +61,11 @@ export function compileMatch(pattern: unknown): Matcher {
         const expression = regex(inner);
         return (value) => typeof value === "string" && expression.test(value);
       }
-      const [get, matches] = [field(key.split(".")), compileMatch(inner)];
+      if (key === "$atLeast") {
+        if (typeof inner !== "number") throw new ExpressionError("expected a number");
+        return (value) => typeof value === "number" && value >= inner;
+      }
+      const [get, matches] = [field(keysOf(key)), compileMatch(inner)];
       // The commonest test, spared a call.
       if (typeof inner === "string" && inner !== "$any") return (value) => get(value) === inner;
       return (value) => matches(get(value));
@@ -113,7 +120,7 @@ const OPERATORS: Record<string, (operand: unknown) => Getter> = {
 };
 
 export function compilePath(path: string): Getter {
-  const [root, ...keys] = path.replace(/\[(\d+)\]/g, ".$1").split(".");
+  const [root, ...keys] = keysOf(path.replace(/\[(\d+)\]/g, ".$1"));
   if ((root !== "$" && root !== "$item") || keys.includes("")) {
     throw new ExpressionError(`"${path}" is not a path: expected one like $.name or $item.name`);
   }

@@ -1,8 +1,10 @@
 import { createReadStream } from "node:fs";
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import type { Format } from "../spec/schema.gen.ts";
 import { readLines } from "../util/lines.ts";
+import { isPlainFile } from "../util/paths.ts";
 import { escapeRegex, MiB, parseJson, printable } from "../util/text.ts";
 
 type OnRecord = (record: unknown, source: string) => void;
@@ -40,6 +42,8 @@ export async function readRecords(
     document = "";
   };
   await readLines(stream, (line) => {
+    // A log that is read from the middle may begin with the end of a document.
+    if (document && line === "{" && !/^[{[]/.test(document)) flush();
     if (document || /^\s*([{]|\[\s*([{"\]]|$))/.test(line)) document += `${line}\n`;
     else stray(line);
     if (document.length > 64 * MiB) throw new Error("The JSON output is longer than the limit of 64 MiB.");
@@ -48,8 +52,8 @@ export async function readRecords(
   flush();
 }
 
-export function readFileRecords(path: string, format: Format | undefined, onRecord: OnRecord): Promise<void> {
-  return readRecords(createReadStream(path, { highWaterMark: MiB }), format, onRecord);
+export function readFileRecords(path: string, format: Format | undefined, onRecord: OnRecord, start = 0): Promise<void> {
+  return readRecords(createReadStream(path, { highWaterMark: 256 * 1024, start }), format, onRecord);
 }
 
 /** The files that match a spec's glob. `{home}` or `{dir}` starts it; each other placeholder is literal text or, if not given, anything. */
@@ -65,6 +69,7 @@ export async function findFiles(pattern: string, values: Record<string, string |
     const value = values[name];
     return value === undefined ? "*" : escapeRegex(value).replaceAll("\\.", ".");
   });
+  if (!/[*?{([]/.test(rest)) return [join(cwd, rest)].filter(isPlainFile);
   const { glob } = await import("tinyglobby");
   return glob(filled, { cwd, absolute: true, dot: true, expandDirectories: false });
 }

@@ -1,13 +1,9 @@
-import type { Emit, Rule, TransportSpec } from "../spec/schema.gen.ts";
+import type { Emit, Rule, SideFile, TransportSpec } from "../spec/schema.gen.ts";
 import { type Fields, isRecord, itemsOf, memoize } from "../util/objects.ts";
 import { compileCondition, compileMatch, compilePath, compileValue, within } from "./expressions.ts";
 
 /** What a rule gives: its `emit` with the values filled in, or its `end`. A vendor's values may be of any type. */
-export type Emitted = Omit<Emit, "type"> & {
-  type: Emit["type"] | "end";
-  status?: Rule["end"];
-  fatal?: boolean;
-};
+export type Emitted = Omit<Emit, "type"> & { type: Emit["type"] | "end" };
 export type Sink = (emitted: Emitted, record: unknown) => void;
 /** Returns whether any rule matched. */
 export type Ruleset = (record: unknown, sink: Sink) => boolean;
@@ -64,7 +60,10 @@ export const compileRules: (rules: Rule[]) => Ruleset = memoize((rules) => {
   };
 });
 
-/** The rules of a transport's output and of its side file. */
-export function rulesOf({ stream }: TransportSpec): Rule[] {
-  return [...(stream?.rules ?? []), ...(stream?.sideFile?.rules ?? [])];
+export const sideFilesOf = ({ stream }: TransportSpec): SideFile[] => [stream?.sideFile ?? []].flat();
+
+/** The rules of a transport's output, its standard error and its side files. */
+export function rulesOf(section: TransportSpec): Rule[] {
+  const { rules = [], stderr = [] } = section.stream ?? {};
+  return [...rules, ...stderr, ...sideFilesOf(section).flatMap((file) => file.rules)];
 }

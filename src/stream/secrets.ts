@@ -11,7 +11,21 @@ export function isSecretName(name: string): boolean {
   );
 }
 
-/** The values, at any depth, whose names say that they are secret, and the passwords in URLs. */
+/** Names that end like a secret's and hold none. */
+const ORDINARY_NAME =
+  /(?:^|[_.-])(?:SORT|CACHE|PARTITION|PRIMARY|FOREIGN|RANGE|ROUTING|IDEMPOTENCY|OBJECT|PUBLIC|ISSUE|PROJECT|PAGE|NEXT|MAX|STOP|[BE]OS)_?(?:KEY|TOKEN)$/i;
+/** Names that hold a secret, whatever it looks like. */
+const SECRET_NAME =
+  /((API|ACCESS|SECRET|PRIVATE|AUTH|LICENSE|SIGNING|ENCRYPTION|MASTER|ENDPOINT)[_-]?KEY|TOKEN|SECRET|PASS\w+|AUTHORIZATION|_PAT|_BEDROCK)$/i;
+
+/** Words and short numbers, as in `created_at`, `userId` or `reports/2027/q1.csv`. */
+function readsAsWords(value: string): boolean {
+  const isWord = (part: string): boolean =>
+    part.length <= 24 && /^([A-Z]?[a-z]{0,15}([A-Z][a-z]{1,15})*\d{0,3}|[A-Z]{1,12}|\d{1,8})$/.test(part);
+  return !/^sk-|secret|passw|token|key/i.test(value) && value.split(/[\s_.,:/-]+/).every(isWord);
+}
+
+/** The values, at any depth, that are secret by their names, and the passwords in URLs. */
 export function secretsIn(value: unknown, name = ""): string[] {
   if (typeof value === "object" && value) return Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, key));
   if (typeof value !== "string") return [];
@@ -19,8 +33,10 @@ export function secretsIn(value: unknown, name = ""): string[] {
   // A plain word, such as a local database's password, is masked only in its setting: elsewhere it is just a word.
   const isWord = (text: string): boolean => /^[a-z]{1,15}$/i.test(text);
   if (password) return [isWord(password) ? `:${password}@` : password];
-  // Settings such as `env_key` hold the name of a variable.
-  if (!isSecretName(name) || /^[A-Z]+(_[A-Z\d]+)+$/.test(value)) return [];
+  if (!isSecretName(name) || ORDINARY_NAME.test(name)) return [];
+  // Settings such as `env_key` hold the name of a variable, and `SSH_KEY` the path of a file.
+  if (/^[A-Z]+(_[A-Z\d]+)+$/.test(value) || /^(~|\.{0,2})(\/[\w.-]{1,24}){2,}$/.test(value) && !/[A-Z].*[A-Z].*[A-Z]/.test(value)) return [];
+  if (!SECRET_NAME.test(name) && readsAsWords(value)) return [];
   return [isWord(value) ? `${name}=${value}` : value.replace(/^(Bearer|Basic) /i, "")];
 }
 

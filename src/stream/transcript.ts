@@ -1,8 +1,10 @@
-import type { AgentSpec } from "../spec/schema.gen.ts";
-import type { AgentEvent, Denial, ErrorKind, RunError, ToolCall } from "../types.ts";
+import type { AgentSpec, Rule } from "../spec/schema.gen.ts";
+import type { FinishReason } from "../transport.ts";
+import type { Denial, ErrorKind, EventBody, RunError, ToolCall } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
-import { isoTime } from "../util/timing.ts";
-import { TextTracker } from "./answer.ts";
+import { ignore, isoTime } from "../util/timing.ts";
+import { Answer } from "./answer.ts";
+import { UsageEstimate } from "./estimate.ts";
 import { textOf } from "./expressions.ts";
 import { classify, loginError } from "./failures.ts";
 import type { Emitted } from "./rules.ts";
@@ -11,53 +13,69 @@ import { toToolCall, toToolResult } from "./tools.ts";
 import { UsageCounter } from "./usage.ts";
 
 export interface TranscriptListener {
-  event(event: AgentEvent): void;
+  event(event: EventBody): void;
   /** The vendor reported an error and goes on, as when it retries. */
   trouble(error: RunError): void;
+  /** A reply ended, whole or not. */
+  finish(): void;
   /** The vendor's end-of-turn record came. */
   end(): void;
 }
 
+export interface ReportedError extends RunError {
+  /** Whether it ended the turn. */
+  isFatal: boolean;
+  /** Whether its kind comes from a typed field or an HTTP status, and not from prose. */
+  isTyped: boolean;
+}
+
 type TextType = "message" | "reasoning";
+
+const MOST_ERRORS = 100;
 
 /** Turns what the rules emit during one turn into events, and keeps what the Result needs. */
 export class Transcript {
   sessionRef: string | undefined;
   model: string | undefined;
-  end: Emitted["status"];
+  end: Rule["end"];
   output: unknown;
-  /** Errors since the model last said or did anything, those that ended the turn first. */
-  errors: RunError[] = [];
+  /** Errors since the model last said or did anything. */
+  errors: ReportedError[] = [];
+  /** An error that would have ended the turn, had the vendor not gone on. */
+  overcome: RunError | undefined;
   /** Counts what the model said and did. */
   progress = 0;
+  readonly answer: Answer;
   readonly counter = new UsageCounter(undefined);
+  readonly estimate: UsageEstimate;
   readonly calls = new Map<string, ToolCall>();
   readonly denials = new Map<string, Denial>();
   readonly #answered = new Set<string>();
   readonly #spec: AgentSpec;
   readonly #listener: TranscriptListener;
-  readonly #text = { message: new TextTracker(), reasoning: new TextTracker() };
-  readonly #redactor: Redactor;
+  readonly #reasoning: Answer;
   readonly #mask: (piece?: string) => string;
+  /** The record that is being taken. */
+  #raw: unknown;
   #streaming: TextType | undefined;
-  #finalText: string | undefined;
-  #fatalErrors = 0;
+  /** The vendor's own final text, which counts unless the model goes on. */
+  #finalText = "";
   #hasStarted = false;
   #isClosed = false;
   #endRecord: unknown;
   /** Whether the vendor started again after its result, as it does for a background subagent. */
   #hasRestarted = false;
 
-  constructor(spec: AgentSpec, redactor: Redactor, listener: TranscriptListener) {
+  constructor(spec: AgentSpec, prompt: string, redactor: Redactor, listener: TranscriptListener) {
     this.#spec = spec;
     this.#listener = listener;
-    this.#redactor = redactor;
     this.#mask = redactor.stream();
-  }
-
-  get text(): string {
-    // Joined deltas may hold a secret that no single one did.
-    return this.#redactor.redact(this.#finalText ?? this.#text.message.text);
+    this.estimate = new UsageEstimate(prompt);
+    this.answer = new Answer({
+      add: (text, delta) => this.#add("message", text, delta),
+      withdraw: (text) => this.#emit({ type: "message.withdrawn", text: redactor.redact(text) }),
+    });
+    this.#reasoning = new Answer({ add: (text, delta) => this.#add("reasoning", text, delta), withdraw: ignore });
   }
 
   /** Whether the vendor has ended its turn and has nothing under way. */
@@ -66,28 +84,30 @@ export class Transcript {
     return ![...this.calls.values()].some(({ id, parentId }) => parentId && !this.#answered.has(id));
   }
 
+  /** Whether stopping the turn now would lose anything. */
+  get hasWork(): boolean {
+    return this.calls.size > 0 || this.answer.text !== "";
+  }
+
   readonly take = (emitted: Emitted, raw: unknown): void => {
     if (this.#isClosed) return;
     const { type } = emitted;
-    if (type === "message" || type === "reasoning") this.#say(type, textOf(emitted.text), Boolean(emitted.delta), raw);
-    else if (type === "answer") this.#answer(emitted, raw);
-    else if (type === "session.started") this.#start(emitted, raw);
-    else if (type === "tool.call") this.#call(emitted, raw);
-    else if (type === "tool.result") this.#result(emitted, raw);
-    else if (type === "notice") this.#notice(textOf(emitted.message), raw);
-    else if (type === "error") this.#fail(emitted, raw);
-    else if (type === "usage") {
-      const added = this.counter.count(emitted);
-      if (added) this.#emit({ type, ...added, raw });
-    } else if (type === "end") {
-      if (this.end !== "aborted") this.end = emitted.status;
-      [this.#endRecord, this.#hasRestarted] = [raw, false];
-      this.#listener.end();
-    }
+    this.#raw = raw;
+    if (type === "message" || type === "reasoning") this.#say(type, emitted);
+    else if (type === "finish") this.#finish(emitted);
+    else if (type === "answer") this.#conclude(emitted);
+    else if (type === "session.started") this.#start(emitted);
+    else if (type === "tool.call") this.#call(emitted);
+    else if (type === "tool.result") this.#result(emitted);
+    else if (type === "notice") this.#notice(textOf(emitted.message));
+    else if (type === "error") this.#fail(emitted);
+    else if (type === "usage") this.#count(emitted);
+    else if (type === "end") this.#end(emitted.status as Rule["end"]);
   };
 
   /** Nothing that comes later belongs to this turn. */
   close(): void {
+    if (this.#finalText) this.answer.final(this.#finalText);
     this.#flush();
     this.#isClosed = true;
   }
@@ -99,63 +119,84 @@ export class Transcript {
     if (type && text) this.#listener.event({ type, text, delta: true });
   }
 
-  #emit(event: AgentEvent): void {
+  #emit(event: EventBody): void {
     if (this.#streaming && event.type !== "usage" && event.type !== "notice") this.#flush();
+    event.raw = this.#raw;
     this.#listener.event(event);
   }
 
   #advance(): void {
     this.progress++;
     if (this.#hasRestarted) this.end = undefined;
-    if (this.errors.length > 0 && this.end !== "aborted") [this.errors, this.#fatalErrors] = [[], 0];
+    if (this.errors.length === 0 || this.end === "aborted") return;
+    this.overcome = this.errors.findLast(({ isFatal }) => isFatal) ?? this.overcome;
+    this.errors = [];
   }
 
-  #say(type: TextType, said: string, delta: boolean, raw: unknown): void {
+  #say(type: TextType, { text, delta, id }: Emitted): void {
+    const said = textOf(text);
     if (!said) return;
     this.#advance();
-    if (type === "message") this.#finalText = undefined;
+    if (type === "message") this.#finalText = "";
+    const target = type === "message" ? this.answer : this.#reasoning;
+    const messageId = id === undefined ? undefined : textOf(id);
+    if (delta) target.delta(said, messageId);
+    else target.whole(said, messageId);
+  }
+
+  #add(type: TextType, said: string, delta: boolean): void {
+    this.estimate.modelWrote(said.length);
     if (!delta) {
-      const text = this.#text[type].whole(said);
-      if (text) this.#emit({ type, text, delta: text !== said, raw });
+      this.#emit({ type, text: said, delta });
       return;
     }
     if (this.#streaming !== type) this.#flush();
     this.#streaming = type;
-    this.#text[type].delta(said);
     const text = this.#mask(said);
-    if (text) this.#listener.event({ type, text, delta, raw });
+    if (text) this.#listener.event({ type, text, delta, raw: this.#raw });
   }
 
-  #answer({ text, output }: Emitted, raw: unknown): void {
+  #finish({ reason, id }: Emitted): void {
+    if (typeof reason !== "string") return;
+    this.answer.finished(reason as FinishReason, textOf(id) || undefined);
+    if (reason === "discarded") this.#reasoning.finished(reason);
+    this.#listener.finish();
+  }
+
+  #conclude({ text, output }: Emitted): void {
     const said = textOf(text);
-    if (!this.#text.message.hasAnswered && said !== this.text) this.#say("message", said, false, raw);
-    if (said) this.#finalText = said;
+    if (said && !this.answer.text) this.#say("message", { type: "message", text: said });
+    this.#finalText = said || this.#finalText;
     this.output = output ?? this.output;
   }
 
-  #start(emitted: Emitted, raw: unknown): void {
+  #start(emitted: Emitted): void {
     this.sessionRef ??= textOf(emitted.sessionRef) || undefined;
     this.model ??= textOf(emitted.model) || undefined;
-    if (this.#hasStarted && this.end === "completed" && raw !== this.#endRecord) this.#hasRestarted = true;
+    if (this.#hasStarted && this.end === "completed" && this.#raw !== this.#endRecord) this.#hasRestarted = true;
     if (this.#hasStarted) return;
     this.#hasStarted = true;
-    this.#emit({
-      type: "session.started",
-      ...withoutUndefined({ sessionRef: this.sessionRef, model: this.model }),
-      raw,
-    });
+    this.#emit({ type: "session.started", ...withoutUndefined({ sessionRef: this.sessionRef, model: this.model }) });
   }
 
-  #call(emitted: Emitted, raw: unknown): void {
+  #end(status: Rule["end"]): void {
+    if (this.end !== "aborted") this.end = status;
+    this.#endRecord = this.#raw;
+    this.#hasRestarted = false;
+    this.#listener.end();
+  }
+
+  #call(emitted: Emitted): void {
     const call = toToolCall(this.#spec, emitted, `call-${this.calls.size + 1}`);
     if (this.calls.has(call.id)) return;
     this.#advance();
     this.calls.set(call.id, call);
-    if (!call.parentId) for (const tracker of Object.values(this.#text)) tracker.toolCalled();
-    this.#emit({ type: "tool.call", ...call, raw });
+    this.estimate.modelWrote(JSON.stringify(call.input).length);
+    if (!call.parentId) for (const text of [this.answer, this.#reasoning]) text.toolCalled();
+    this.#emit({ type: "tool.call", ...call });
   }
 
-  #result(emitted: Emitted, raw: unknown): void {
+  #result(emitted: Emitted): void {
     const result = toToolResult(this.#spec, emitted, `call-${this.calls.size}`);
     const { id, denied, output } = result;
     if (denied && !this.denials.has(id)) {
@@ -164,26 +205,34 @@ export class Transcript {
     }
     if (this.#answered.has(id)) return;
     this.#answered.add(id);
-    this.#emit({ type: "tool.result", ...result, raw });
+    this.estimate.toolAnswered(output.length);
+    this.#emit({ type: "tool.result", ...result });
   }
 
-  #notice(message: string, raw: unknown): void {
-    this.#emit({ type: "notice", message, raw });
+  #count(emitted: Emitted): void {
+    if (typeof emitted.contextTokens === "number") this.estimate.contextIs(emitted.contextTokens);
+    const added = this.counter.count(emitted);
+    if (!added) return;
+    this.estimate.reported(added);
+    this.#emit({ type: "usage", ...added });
+  }
+
+  #notice(message: string): void {
+    this.#emit({ type: "notice", message });
     const error = this.progress === 0 && loginError(this.#spec, message.slice(0, 1000));
     if (error) this.#listener.trouble(error);
   }
 
-  #fail(emitted: Emitted, raw: unknown): void {
-    const message = textOf(emitted.message) || JSON.stringify(emitted.message ?? raw ?? "");
-    const known = classify(this.#spec, message);
+  #fail(emitted: Emitted): void {
+    const message = textOf(emitted.message) || JSON.stringify(emitted.message ?? this.#raw ?? "");
+    const status = Number(emitted.status) || undefined;
+    const known = classify(this.#spec, message, status);
     const kind = (emitted.kind as ErrorKind | undefined) ?? known?.kind ?? "unknown";
     const error = withoutUndefined({ kind, message, retryAt: isoTime(emitted.retryAt) ?? known?.retryAt });
-    if (emitted.fatal) {
-      this.errors.splice(this.#fatalErrors++, 0, error);
-      return;
-    }
-    if (this.errors.length < 100) this.errors.push(error);
-    this.#emit({ type: "notice", message, raw });
+    const isFatal = Boolean(emitted.fatal);
+    if (this.errors.push({ ...error, isFatal, isTyped: Boolean(emitted.kind || status) }) > MOST_ERRORS) this.errors.shift();
+    if (isFatal) return;
+    this.#emit({ type: "notice", message });
     this.#listener.trouble(error);
   }
 }

@@ -17,9 +17,17 @@ function combine(left: Counts, right: Counts, join: (left?: number, right?: numb
   return usage;
 }
 
-export function addUsage(left: Usage, right: Counts & Pick<Usage, "costEstimated">): Usage {
-  const sum = combine(left, right, (a, b) => (a === undefined ? b : a + (b ?? 0)));
-  return left.costEstimated || right.costEstimated ? { ...sum, costEstimated: true } : sum;
+export function addUsage(left: Usage, right: Counts): Usage {
+  return combine(left, right, (a, b) => (a === undefined ? b : a + (b ?? 0)));
+}
+
+/** What several attempts or runs used together, marked where the cost is an estimate or lacks one of them. */
+export function totalUsage(parts: Usage[]): Usage {
+  const total = parts.reduce(addUsage, {});
+  const lacksCost = ({ costUsd, totalTokens, costPartial }: Usage) => costPartial || (totalTokens && costUsd === undefined);
+  if (parts.some(({ costEstimated }) => costEstimated)) total.costEstimated = true;
+  if (total.costUsd !== undefined && parts.some(lacksCost)) total.costPartial = true;
+  return total;
 }
 
 function subtractUsage(total: Counts, earlier: Counts): Usage {

@@ -26,8 +26,17 @@ export interface Script {
   tools?: ScriptedToolCall[];
   /** Text to say ahead of each call. */
   before?: string;
-  /** Fails with this HTTP status. */
+  /** Fails with this HTTP status, in the provider's own form. */
   status?: number;
+  /** Fails as the provider does when the context overflows, or when the account has no credit. */
+  error?: "context-length" | "billing";
+  /**
+   * Ends the reply at the output cap, at the provider's filter, by ending the stream `early` with no closing record, or
+   * by a `drop` of the connection.
+   */
+  stop?: "output-limit" | "content-filter" | "early" | "drop";
+  /** The replies to the first requests, one each. The rest of the script follows them. */
+  first?: Script[];
   /** Never answers. */
   hang?: boolean;
   /** The script for the next user message that brings none of its own. */
@@ -69,17 +78,23 @@ function scriptIn(turn: Fields): Script | undefined {
 
 const isReply = (turn: Fields | undefined): boolean => turn?.role === "assistant" || turn?.role === "model";
 
-/** The one reply that a request is due: the next tool call, or the answer. */
-export function nextReply(body: Fields, otherwise: Script): Script {
+/** The script that a request follows, and how many of its calls have been answered. */
+export function placeIn(body: Fields, otherwise: Script): { steps: Script; answered: number } {
   const turns = [body.messages ?? body.input ?? body.contents ?? []].flat() as Fields[];
   // The model's own calls may quote a script that is meant for a subagent.
-  const isOwn = (turn: Fields): boolean => isReply(turn) || String(turn.type).endsWith("_call");
-  let at = turns.findLastIndex((turn) => !isOwn(turn) && !isToolResult(turn) && scriptIn(turn));
+  const isModels = (turn: Fields): boolean => isReply(turn) || String(turn.type).endsWith("_call");
+  let at = turns.findLastIndex((turn) => !isModels(turn) && !isToolResult(turn) && scriptIn(turn));
   let steps = (at < 0 ? undefined : scriptIn(turns[at] as Fields)) ?? otherwise;
   for (let index = at + 1; index < turns.length && steps.next; index++) {
     const turn = turns[index] as Fields;
     if (turn.role === "user" && !isToolResult(turn) && isReply(turns[index - 1])) [steps, at] = [steps.next, index];
   }
-  const tool = (steps.tools ?? [steps.tool])[turns.slice(at + 1).filter(isToolResult).length];
+  return { steps, answered: turns.slice(at + 1).filter(isToolResult).length };
+}
+
+/** The one reply that a request is due: the next tool call, or the answer. */
+export function nextReply(body: Fields, otherwise: Script): Script {
+  const { steps, answered } = placeIn(body, otherwise);
+  const tool = (steps.tools ?? [steps.tool])[answered];
   return tool ? { tool, text: steps.before ?? "", thinkMs: steps.thinkMs } : { ...steps, tool: undefined };
 }

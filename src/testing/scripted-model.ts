@@ -4,8 +4,9 @@ import type { AddressInfo } from "node:net";
 import { json as readJson } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonEscape } from "../util/text.ts";
-import { DIALECTS } from "./dialects.ts";
-import { nextReply, type Script } from "./script.ts";
+import { breaksOff, DIALECTS } from "./dialects.ts";
+import { replier } from "./replies.ts";
+import type { Script } from "./script.ts";
 
 export interface ModelRequest {
   /** `performance.now()` at its arrival. */
@@ -33,16 +34,14 @@ export interface ScriptedModel extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-const ERROR_TYPES: Record<number, string> = {
-  401: "authentication_error",
-  429: "rate_limit_error",
-  529: "overloaded_error",
-};
+/** Lets a vendor read what was sent before its connection goes. */
+const DROP_AFTER_MS = 200;
 
 /** Starts a model on loopback that speaks the APIs of the real ones, so that vendor CLIs run with no account. */
 export async function startModel(options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
   const { port = 0, onRequest, script = {}, keep = 1000 } = options;
   const requests: ModelRequest[] = [];
+  const replyTo = replier(script);
 
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const body = ((await readJson(incoming).catch(() => null)) ?? {}) as Record<string, unknown>;
@@ -62,18 +61,22 @@ export async function startModel(options: ScriptedModelOptions = {}): Promise<Sc
     if (/count_?tokens$/i.test(path)) return json({ input_tokens: 100, totalTokens: 100 });
     if (path.endsWith("/models"))
       return json({ object: "list", data: [{ id: "scripted", object: "model" }], models: [] });
-    const dialect = method === "POST" && DIALECTS.find(([pattern]) => pattern.test(path))?.[1];
+    const dialect = method === "POST" && DIALECTS.find((each) => each.path.test(path));
     if (!dialect) return json({ error: { message: "no such route" } }, 404);
     if (requests.push(request) > keep) requests.shift();
-    const reply = nextReply(body, script);
+    const reply = replyTo(body);
     if (reply.hang) return;
     if (reply.thinkMs) await sleep(reply.thinkMs, undefined, { ref: false });
-    if (reply.status) {
-      const type = ERROR_TYPES[reply.status] ?? "api_error";
-      return json({ type: "error", error: { type, code: type, message: `scripted ${reply.status}` } }, reply.status);
+    if (reply.status || reply.error) {
+      const failure = dialect.fail(reply);
+      response.setHeader("retry-after", "1");
+      return json(failure.body, failure.status);
     }
-    await dialect({ model: body.model, streaming: Boolean(body.stream) || path.includes("stream"), reply, json, sse });
-    return response.end();
+    const streaming = Boolean(body.stream) || path.includes("stream");
+    // A reply that is sent in one piece cannot end early, so it is lost whole.
+    if (!streaming && breaksOff(reply)) return response.destroy();
+    await dialect.answer({ model: body.model, streaming, reply, json, sse });
+    return reply.stop === "drop" ? sleep(DROP_AFTER_MS).then(() => response.destroy()) : response.end();
   }
 
   const server = createServer({ noDelay: true }, (incoming, response) => {

@@ -6,12 +6,15 @@ import type { Reins } from "../api.ts";
 import { expand } from "../launch/template.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
+import { isAside } from "../testing/replies.ts";
+import { type ScriptedModel, startModel } from "../testing/scripted-model.ts";
 import type { Scripted } from "../testing/scripted.ts";
-import type { AgentEvent, AgentOptions, Permission, Result } from "../types.ts";
+import type { AgentEvent, AgentOptions, Permission, Result, RunOptions } from "../types.ts";
 import { git } from "../util/git.ts";
+import { ignore } from "../util/timing.ts";
 import { type Evidence, Unmet } from "./report.ts";
 
-const RUN_LIMIT_MS = 120_000;
+const RUN_LIMIT_MS = 180_000;
 const MOST_UNMATCHED = 20;
 
 /** One run against the scripted model, and all that was seen of it. */
@@ -35,6 +38,12 @@ export const newWord = (): string => `w${randomBytes(6).toString("hex")}`;
 export const holds = (value: unknown, text: string): boolean =>
   JSON.stringify(value).includes(JSON.stringify(text).slice(1, -1));
 
+/** Output with no structure holds the vendor's own lines too. */
+export const says = ({ section }: Bench, text: string, expected: string): boolean =>
+  section.stream?.format === "text" ? text.includes(expected) : text.trim() === expected.trim();
+
+export const shorten = (text: string): string => JSON.stringify(text.slice(0, 200));
+
 export function demand({ evidence }: Trial, condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Unmet("failed", otherwise, evidence);
 }
@@ -56,6 +65,10 @@ export function scriptedCall(
   const call = spec.verify?.[kind];
   if (!call) throw new Unmet("not checkable", `the spec has no verify.${kind}`);
   return { ...call, input: expand(call.input, values) };
+}
+
+export function declaredFor(reasons: Record<string, string> = {}, transport: string, check: string): string | undefined {
+  return reasons[`${transport}.${check}`] ?? reasons[check] ?? reasons[transport];
 }
 
 /** One transport of one vendor, set up in a subfolder of a scratch checkout. */
@@ -84,10 +97,9 @@ export class Bench {
     await git(top, [...author, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message", "first"]);
   }
 
-  /** The spec's own reason: for the check on this transport, for the check, or for the whole transport. */
-  whyNotCheckable(check: string): string | undefined {
-    const reasons = this.spec.verify?.notCheckable ?? {};
-    return reasons[`${this.transport}.${check}`] ?? reasons[check] ?? reasons[this.transport];
+  /** What the spec declares: for the check on this transport, for the check, or for the whole transport. */
+  declared(list: "notCheckable" | "blindSpots", check: string): string | undefined {
+    return declaredFor(this.spec.verify?.[list], this.transport, check);
   }
 
   /** The posture for checks that are not about postures. */
@@ -99,12 +111,25 @@ export class Bench {
     );
   }
 
-  async trial(steps: Script, given: AgentOptions = {}, text: string = "Follow the script."): Promise<Trial> {
+  trial(steps: Script, given: AgentOptions = {}, text: string = "Follow the script."): Promise<Trial> {
+    return this.#play(this.#scripted.model, steps, { ...given, prompt: `${text}\n${script(steps)}` });
+  }
+
+  /** A run on a model of its own, which follows `steps` whatever it is asked. Its side requests are left out. */
+  async faultTrial(steps: Script): Promise<Trial> {
+    const model = await startModel({ script: steps });
+    // With a fallback in waiting, Reins gives a vendor's retries less time.
+    const options = { baseUrl: model.url, prompt: "Answer the question.", onFallback: ignore };
+    const trial = await this.#play(model, steps, options).finally(model.close);
+    return { ...trial, requests: trial.requests.filter((body) => !isAside(body)) };
+  }
+
+  async #play(model: ScriptedModel, steps: Script, given: RunOptions): Promise<Trial> {
     const permission = given.permission ?? (await this.plainPosture());
-    const options = { ...this.#options({ ...given, permission }), prompt: `${text}\n${script(steps)}` };
+    const options = { ...this.#options({ ...given, permission }), prompt: given.prompt };
     const launch = await this.#reins.dryRun(options);
     const [events, unmatched]: [AgentEvent[], unknown[]] = [[], []];
-    const log = this.#scripted.model.requests;
+    const log = model.requests;
     log.length = 0;
     const result = await this.#reins.run({
       ...options,

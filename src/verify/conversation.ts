@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Emit } from "../spec/schema.gen.ts";
+import { rulesOf } from "../stream/rules.ts";
 import { wholeText } from "../testing/dialects.ts";
 import { memoize } from "../util/objects.ts";
-import { type Bench, type Check, demand, demandCompleted, holds, newWord, scriptedCall, type Trial } from "./bench.ts";
+import { type Bench, type Check, demand, demandCompleted, holds, newWord, says, scriptedCall, shorten, type Trial } from "./bench.ts";
 import { Unmet } from "./report.ts";
 
 const ANSWER = "Grüße, 世界: the answer is here 🎉";
@@ -12,16 +13,10 @@ const LONG_PROMPT = wholeText({ text: "Zeile #: größer als 行#\n", repeat: 47
 const LONG_ANSWER = { text: "née# 語#\u2028é🎉 ", repeat: 12_000, chunk: 2000 };
 
 /** What the spec's rules emit of one type. */
-function emits({ section: { stream } }: Bench, type: Emit["type"]): Emit[] {
-  const rules = [stream?.rules, stream?.stderr, stream?.sideFile?.rules].flatMap((each) => each ?? []);
-  return rules.flatMap(({ emit }) => (emit?.type === type ? emit : []));
+function emits({ section }: Bench, type: Emit["type"]): Emit[] {
+  return rulesOf(section).flatMap(({ emit }) => (emit?.type === type ? emit : []));
 }
 
-/** Output with no structure holds the vendor's own lines too. */
-const says = ({ section }: Bench, text: string, expected: string): boolean =>
-  section.stream?.format === "text" ? text.includes(expected) : text.trim() === expected.trim();
-
-const shorten = (text: string): string => JSON.stringify(text.slice(0, 200));
 const kilobytes = (text: string): string => `${Math.round(Buffer.byteLength(text) / 1000)} KB`;
 
 /** A turn that reads a file, where the spec tells how, and answers. */
@@ -36,7 +31,7 @@ const firstTurn = memoize(async (bench: Bench) => {
 
 export function needsResume(bench: Bench): void {
   if (!bench.section.options?.resume) throw new Unmet("not offered", "the spec has no resume option");
-  const reason = bench.whyNotCheckable("resume");
+  const reason = bench.declared("notCheckable", "resume");
   if (reason) throw new Unmet("not checkable", reason);
 }
 

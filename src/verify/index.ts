@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import PQueue from "p-queue";
 import type { Reins } from "../api.ts";
 import { didYouMean, messageOf, ReinsError } from "../errors.ts";
 import { makeScratch, removeScratch } from "../process/host.ts";
@@ -6,10 +7,14 @@ import { scripted } from "../testing/scripted.ts";
 import { Bench, type Check } from "./bench.ts";
 import { CONVERSATION_CHECKS } from "./conversation.ts";
 import { INTERRUPTION_CHECKS } from "./interruptions.ts";
+import { FAULT_CHECKS } from "./model-faults.ts";
 import { POSTURE_CHECKS } from "./postures.ts";
 import { type CheckResult, type Report, Unmet } from "./report.ts";
 
-export const CHECKS: Record<string, Check> = { ...CONVERSATION_CHECKS, ...INTERRUPTION_CHECKS, ...POSTURE_CHECKS };
+export const CHECKS: Record<string, Check> = { ...CONVERSATION_CHECKS, ...INTERRUPTION_CHECKS, ...POSTURE_CHECKS, ...FAULT_CHECKS };
+
+/** These checks mostly wait for a vendor's retries. */
+const FAULTS_AT_ONCE = 6;
 
 export interface VerifyOptions {
   agent: string;
@@ -22,11 +27,15 @@ export interface VerifyOptions {
 
 async function judge(bench: Bench, name: string, check: Check): Promise<Omit<CheckResult, "transport" | "check">> {
   const noEndpoint = "the spec has no baseUrl option, so the vendor cannot be put on the scripted model";
-  const reason = bench.whyNotCheckable(name) ?? (bench.section.options?.baseUrl ? undefined : noEndpoint);
+  const reason = bench.declared("notCheckable", name) ?? (bench.section.options?.baseUrl ? undefined : noEndpoint);
   if (reason) return { verdict: "not checkable", detail: reason };
+  const blindSpot = name in FAULT_CHECKS ? bench.declared("blindSpots", name) : undefined;
   try {
-    return { verdict: "passed", detail: await check(bench) };
+    const detail = await check(bench);
+    if (!blindSpot) return { verdict: "passed", detail };
+    return { verdict: "failed", detail: `it holds now (${detail}), so remove it from verify.blindSpots` };
   } catch (error) {
+    if (error instanceof Unmet && blindSpot) return { verdict: "blind spot", detail: blindSpot };
     if (error instanceof Unmet) return { verdict: error.verdict, detail: error.message, evidence: error.evidence };
     if (!ReinsError.isInstance(error)) throw error;
     // These say what this machine lacks, or what the spec itself declines; not that the spec is wrong.
@@ -58,11 +67,15 @@ export async function verify(reins: Reins, options: VerifyOptions): Promise<Repo
       for (const name of Object.keys(spec.transports).filter((each) => each === (transport ?? each))) {
         const bench = new Bench(reins, spec, name, setup, join(folder, name));
         await bench.prepare();
-        for (const [check, run] of Object.entries(CHECKS).filter(([each]) => only.includes(each))) {
-          const result = { transport: name, check, ...(await judge(bench, check, run)) };
-          checks.push(result);
+        const make = async (check: string): Promise<CheckResult> => {
+          const result = { transport: name, check, ...(await judge(bench, check, CHECKS[check] as Check)) };
           onCheck?.(result);
-        }
+          return result;
+        };
+        const chosen = names.filter((check) => only.includes(check));
+        for (const check of chosen.filter((each) => !(each in FAULT_CHECKS))) checks.push(await make(check));
+        const faults = chosen.filter((check) => check in FAULT_CHECKS).map((check) => () => make(check));
+        checks.push(...(await new PQueue({ concurrency: FAULTS_AT_ONCE }).addAll(faults)));
       }
     }
   } finally {

@@ -10,13 +10,6 @@ const POLL_MS = 100;
 const EXIT_POLLS = 30;
 
 export const INTERRUPTION_CHECKS: Record<string, Check> = {
-  async "refused-key"(bench) {
-    const trial = await bench.trial({ status: 401 }, { timeoutMs: 60_000 });
-    demand(trial, trial.requests.length > 0, `the model was never asked: the run ended as ${outcome(trial)}`);
-    demand(trial, trial.result.error?.kind === "auth", `a 401 ended the run as ${outcome(trial)}, not as auth`);
-    return "a 401 fails as auth";
-  },
-
   async cancel(bench) {
     if (process.platform === "win32") throw new Unmet("not checkable", "it needs a POSIX shell");
     // The command alone carries this variable, so it is found wherever the vendor has put it.

@@ -1,7 +1,10 @@
 import type { DryRun } from "../types.ts";
 
-/** `not offered`: the spec does not claim it. `not checkable`: it does, but the check cannot be made. */
-export type Verdict = "passed" | "failed" | "not offered" | "not checkable";
+/**
+ * `blind spot`: it failed, as the spec says it will. `not offered`: the spec does not claim it. `not checkable`: it does,
+ * but the check cannot be made.
+ */
+export type Verdict = "passed" | "failed" | "blind spot" | "not offered" | "not checkable";
 
 /** What a spec's author needs to mend a failed check. */
 export interface Evidence {

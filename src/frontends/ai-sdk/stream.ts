@@ -22,8 +22,10 @@ class Blocks {
     yield { type: `${kind}-delta`, id: this.#open.id, delta: text };
   }
 
-  *end(): Generator<Part> {
-    if (this.#open) yield { type: `${this.#open.kind}-end`, id: this.#open.id };
+  /** The AI SDK cannot take text back, so a withdrawn block is marked as it ends. */
+  *end(isWithdrawn = false): Generator<Part> {
+    const mark = isWithdrawn && { providerMetadata: { reins: { withdrawn: true } } };
+    if (this.#open) yield { type: `${this.#open.kind}-end`, id: this.#open.id, ...mark };
     this.#open = undefined;
   }
 }
@@ -42,8 +44,9 @@ async function* partsOf(run: Run, call: LanguageModelV3CallOptions): AsyncGenera
       yield* blocks.add("text", gap + event.text);
       gap = "";
     }
-    if (event.type === "tool.call" || (event.type === "notice" && event.fallback)) {
-      yield* blocks.end();
+    const isWithdrawn = event.type === "message.withdrawn";
+    if (isWithdrawn || event.type === "tool.call" || (event.type === "notice" && event.fallback)) {
+      yield* blocks.end(isWithdrawn);
       // `textStream` joins blocks with nothing between them.
       if (blocks.hasText) gap = "\n\n";
     }

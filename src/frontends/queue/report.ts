@@ -1,10 +1,10 @@
 import type { Usage } from "../../index.ts";
+import { totalUsage } from "../../stream/usage.ts";
 import { printable } from "../../util/text.ts";
 import { bar, describeUsage, paint, table } from "../cli/output.ts";
 import type { Summary } from "./ledger.ts";
 
 const MAX_PROBLEMS_SHOWN = 20;
-const COUNTED = ["inputTokens", "cachedInputTokens", "outputTokens", "totalTokens", "costUsd"] as const;
 
 const oneLine = (text: unknown, width: number): string => {
   const flat = printable(String(text).replace(/\s+/g, " ")).trim();
@@ -41,14 +41,7 @@ export class Progress {
   }
 }
 
-function totalUsage(summaries: Summary[]): Usage {
-  const total: Usage = {};
-  for (const { usage = {} } of summaries) {
-    for (const name of COUNTED) if (usage[name] !== undefined) total[name] = (total[name] ?? 0) + usage[name];
-    if (usage.costEstimated) total.costEstimated = true;
-  }
-  return total;
-}
+const usageOf = (summaries: Summary[]): Usage => totalUsage(summaries.map(({ usage = {} }) => usage));
 
 function groupBy(summaries: Summary[], field: "agent" | "status"): [string, Summary[]][] {
   const groups = new Map<string, Summary[]>();
@@ -70,7 +63,7 @@ export const tally = (summaries: Summary[], jobs: number): Tally => ({
   jobs,
   unfinished: jobs - summaries.length,
   statuses: Object.fromEntries(groupBy(summaries, "status").map(([status, group]) => [status, group.length])),
-  usage: totalUsage(summaries),
+  usage: usageOf(summaries),
 });
 
 /** A row for each agent, then the jobs that did not complete. */
@@ -79,7 +72,7 @@ export function closingTable(summaries: Summary[]): string {
   const row = ([agent, group]: [string, Summary[]]): string[] => [
     oneLine(agent, 40),
     ...statuses.map((status) => String(group.filter((summary) => summary.status === status).length)),
-    describeUsage(totalUsage(group)),
+    describeUsage(usageOf(group)),
   ];
   const agents = groupBy(summaries, "agent");
   if (agents.length > 1) agents.push(["all", summaries]);

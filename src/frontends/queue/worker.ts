@@ -19,7 +19,7 @@ const LOCK_MS = 15_000;
 const MAX_WORKER_DEATHS = 3;
 const MAX_SETBACKS = 8;
 /** Setbacks: failures that are no fault of the job's, and that another worker or a later try may not meet. */
-const WORTH_WAITING: unknown[] = ["rate-limit", "overloaded", "network"];
+const WORTH_WAITING: unknown[] = ["rate-limit", "overloaded", "network", "billing"];
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_GUESS_MS = 5 * 60_000;
 const LONGEST_PAUSE_MS = 6 * 3_600_000;

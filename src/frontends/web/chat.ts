@@ -65,7 +65,7 @@ export class Chat extends Thread {
     if (this.#open && isDeepStrictEqual(this.#open.settings, settings)) return this.#open.session;
     this.release();
     await this.#closing;
-    const tell = (message: string): void => onEvent({ type: "notice", message });
+    const tell = (message: string): void => onEvent({ type: "notice", at: Date.now(), message });
     if (this.#hasAnswered && !this.#sessionRef) tell("This agent cannot resume, so it has forgotten the turns above.");
     const session = await this.#openSession({ ...options, resume: this.#sessionRef }, tell);
     this.#open = { session, settings };

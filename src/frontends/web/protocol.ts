@@ -1,5 +1,5 @@
 // What the server and the page say to each other. The page bundles this file, so it imports types alone.
-import type { AgentEvent, Effort, Permission, Status, ToolCall, Usage } from "../../types.ts";
+import type { EventBody, Effort, Permission, Status, ToolCall, Usage } from "../../types.ts";
 
 export const MAX_COMPARED = 4;
 export const EXAMPLES = ["read", "write", "shell", "stream"] as const;
@@ -52,7 +52,7 @@ export interface Question {
 }
 
 export type Step =
-  | Extract<AgentEvent, { type: "message" | "reasoning" | "tool.call" | "tool.result" | "notice" }>
+  | Extract<EventBody, { type: "message" | "message.withdrawn" | "reasoning" | "tool.call" | "tool.result" | "notice" }>
   | ({ type: "start" } & TurnStart)
   | ({ type: "question"; call: ToolCall } & Question)
   | { type: "answer"; key: string; approved: boolean }

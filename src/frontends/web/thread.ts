@@ -57,7 +57,7 @@ export class Thread {
     const stopper = new AbortController();
     this.#running.add(stopper);
     this.add({ type: "start", ...start, startedAt: Date.now() });
-    const onEvent = ({ raw: _, ...event }: AgentEvent): void => {
+    const onEvent = ({ raw: _, at: __, ...event }: AgentEvent): void => {
       if (isStep(event)) this.add(event, turn);
     };
     const end = await work({ signal: stopper.signal, onEvent }).then(
@@ -102,4 +102,4 @@ export class Thread {
 }
 
 const isStep = (event: { type: string }): event is Step =>
-  ["message", "reasoning", "tool.call", "tool.result", "notice"].includes(event.type);
+  ["message", "message.withdrawn", "reasoning", "tool.call", "tool.result", "notice"].includes(event.type);

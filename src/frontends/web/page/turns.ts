@@ -25,6 +25,16 @@ function changeTool(parts: Part[], isIt: (part: ToolPart) => boolean, change: Pa
   else if (change.call) parts.push({ type: "tool", ...change, call: change.call });
 }
 
+/** Removes the last `length` characters of the messages, which notices may have split into several parts. */
+function withdraw(parts: Part[], length: number): void {
+  const at = parts.findLastIndex(({ type }) => type === "message");
+  const part = parts[at];
+  if (part?.type !== "message") return;
+  const kept = part.text.slice(0, Math.max(0, part.text.length - length)).trimEnd();
+  parts.splice(at, 1, ...(kept ? [{ ...part, text: kept }] : []));
+  if (part.text.length < length) withdraw(parts, length - part.text.length);
+}
+
 function apply(turn: Turn, entry: Entry): void {
   const { parts } = turn;
   const last = parts.at(-1);
@@ -33,6 +43,9 @@ function apply(turn: Turn, entry: Entry): void {
     case "reasoning":
       if (last?.type !== entry.type) parts.push({ type: entry.type, text: entry.text });
       else parts[parts.length - 1] = { ...last, text: last.text + (entry.delta ? "" : "\n\n") + entry.text };
+      break;
+    case "message.withdrawn":
+      withdraw(parts, entry.text.length);
       break;
     case "notice":
       parts.push({ type: "notice", text: entry.message });

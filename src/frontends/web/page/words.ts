@@ -42,6 +42,11 @@ export const POSTURES: Record<Permission, string> = {
 
 const FAILURES: Record<ErrorKind | "refused" | "timeout", string> = {
   auth: "is not signed in, or its key was refused. Sign in with its own command, then send again.",
+  billing: "has no credit left.",
+  "invalid-request": "sent a request that its provider refused.",
+  "output-limit": "was cut off at the model's output cap.",
+  "content-filter": "was stopped by its provider's content filter.",
+  unwritable: "could not write a file.",
   "rate-limit": "has reached a usage limit.",
   overloaded: "is overloaded. Try again in a moment.",
   network: "could not reach its model. Check the connection.",
