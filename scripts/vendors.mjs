@@ -11,6 +11,7 @@ const platform = `${process.platform}-${process.arch}`;
 export const pinnedBin = join(modules, ".pinned");
 
 const programs = {
+  amp: `@ampcode/cli-${platform}/amp`,
   claude: `@anthropic-ai/claude-code-${platform}/claude`,
   codex: "@openai/codex/bin/codex.js",
   copilot: `@github/copilot-${platform}/copilot`,

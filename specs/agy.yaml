@@ -20,13 +20,14 @@ home:
   protect: [~/.gemini/antigravity-cli/settings.json]
 executes: &executes [.agents/hooks.json, .agents/mcp_config.json, .agents/plugins]
 tools:
-  read: [view_file]
+  read: [view_file, read_file]
   edit: [write_to_file, replace_file_content, multi_replace_file_content]
   execute: [run_command]
   search: [grep_search, find_by_name, list_dir]
   fetch: [read_url_content, search_web]
 errors:
   - { match: conflicts with --effort, kind: invalid-model }
+  - { match: "^(context )?cancel+ed|interrupted", kind: incomplete }
 variants: {}
 models:
   args: [models]
@@ -39,6 +40,8 @@ transports:
   cli:
     # A bare --print would take the next flag for the prompt.
     args: [--print=, --input-format, stream-json, --output-format, stream-json, --disable-slash-commands]
+    # On a used-up plan it retries in silence until this limit.
+    also: [{ when: { timeoutSeconds: $any }, args: [--print-timeout, "{timeoutSeconds}s"] }]
     prompt: { stdin: { event: user, message: { role: user, content: "{prompt}" } } }
     isolated: &isolated { hide: *executes }
     permissions:
@@ -59,22 +62,29 @@ transports:
     stream:
       rules:
         - when: { event: init }
-          emit: { type: session.started, sessionRef: $.conversation_id }
+          emit: { type: session.started, sessionRef: $.conversation_id, model: $.init.model }
         # Other steps can echo the input.
         - when: { step_update.step_type: agent_response }
-          emit: { type: message, text: $.step_update.text_delta, delta: true }
-        - when: { step_update.step_type: tool }
+          emit: { type: message, id: $.step_update.step_index, text: $.step_update.text_delta, delta: true }
+        - when: { step_update.step_type: &calls [tool, subagent] }
           emit:
             type: tool.call
             id: $.step_update.step_index
-            name: $.step_update.tool_name
-            input: $.step_update.tool_info.parameters
-        - when: { step_update: { step_type: tool, state: [DONE, ERROR] } }
+            name: { $first: [$.step_update.tool_name, invoke_subagent] }
+            input: { $first: [$.step_update.tool_info.parameters, $.step_update.subagent_info] }
+        # A call's first result stands, so a command that failed comes first.
+        - when:
+            step_update:
+              state: DONE
+              tool_name: run_command
+              tool_info: [{ exit_code: { $atLeast: 1 } }, { output: { $match: '^\s*(The c|C)ommand (exited|failed) with (exit )?code:? [1-9]' } }]
+          emit: { type: tool.result, id: $.step_update.step_index, output: $.step_update.tool_info.output, isError: true }
+        - when: { step_update: { step_type: *calls, state: [DONE, ERROR, CANCELED, INTERRUPTED] } }
           emit:
             type: tool.result
             id: $.step_update.step_index
             output: { $first: [$.step_update.tool_info.error.message, $.step_update.tool_info.output] }
-            isError: { $lookup: [$.step_update.state, { ERROR: true }, false] }
+            isError: { $lookup: [$.step_update.state, { DONE: false }, true] }
         - when: { step_update.step_type: error_message }
           emit: { type: notice, message: { $first: [$.step_update.text_delta, The agent met an error.] } }
         # A denial shows only here, beside SUCCESS.
@@ -86,7 +96,7 @@ transports:
           emit:
             type: usage
             total: conversation
-            inputTokens: $.result.usage.input_tokens
+            inputTokens: { $sum: [$.result.usage.input_tokens, $.result.usage.cache_read_tokens] }
             cachedInputTokens: $.result.usage.cache_read_tokens
             outputTokens: $.result.usage.output_tokens
             reasoningTokens: $.result.usage.thinking_tokens

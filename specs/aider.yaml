@@ -64,12 +64,21 @@ transports:
       rules:
         - when: { line: &error { $match: ^litellm\.\w+ } }
           emit: { type: error, message: $.line }
+        # It logs these as answered calls all the same.
+        - when: { line: &tooLong { $match: '^Model \S+ has hit a token limit!' } }
+          emit: { type: error, kind: context-length, message: $.line }
+          end: aborted
+        - when: { line: &unapplied { $match: '^Only \d+ reflections allowed, stopping' } }
+          emit: { type: error, kind: incomplete, message: Its edits could not be applied. }
+          end: aborted
         - when: { line: &advice { $match: '^(The API provider|Retrying in \d|Added .* to the chat|Applied edit to )' } }
           emit: { type: notice, message: $.line }
         - unless:
             line:
               - *error
               - *advice
+              - *tooLong
+              - *unapplied
               - $match: '^(Aider v\d|(Main m|Weak m|Editor m|M)odel: \S+($| with )|Git repo: (none|.* files?)$)'
               - $match: '^(Repo-map: (using|disabled)|Tokens: .* received\.|Cost: \$.* session\.$)'
           emit: { type: message, text: { $text: [$.line, "\n"] }, delta: true }

@@ -9,6 +9,7 @@ notes:
   - Effort chooses Amp's mode, which picks the model too. `max` is the mode `ultra`. `model` is gated per account.
   - MCP servers set in your Amp account escape its tool list, so there is no posture `none`.
   - Below `full`, a settings file of the run's own takes the place of yours.
+  - Its flags, a missing login and a refused key were run on 0.0.1790142911. All else needs an account.
   - Threads are stored on Amp's servers.
 env: { keys: [AMP_API_KEY], pass: [AMP_URL, AMP_HOME] }
 home: { default: "~", writable: [~/.local/share/amp/, ~/.cache/amp/] }
@@ -20,6 +21,9 @@ tools:
   execute: [Bash, shell_command]
   search: [finder, Grep, glob]
   fetch: [read_web_page, web_search]
+errors:
+  - { match: No API key found|Invalid or missing API key|Login failed, kind: auth }
+  - { match: Couldn't connect to the Amp server, kind: network }
 transports:
   cli:
     env: { AMP_SKIP_UPDATE_CHECK: "1" }
@@ -73,9 +77,7 @@ transports:
           where: { type: thinking }
           emit: { type: reasoning, text: $item.thinking }
         - when: *own
-          each: $.message.content
-          where: { type: text }
-          emit: { type: message, text: $item.text }
+          emit: { type: message, text: $.message.content.*.text }
         - when: { type: assistant }
           each: $.message.content
           where: { type: tool_use }
@@ -95,6 +97,10 @@ transports:
                 - $.message.usage.cache_creation_input_tokens
             cachedInputTokens: $.message.usage.cache_read_input_tokens
             outputTokens: $.message.usage.output_tokens
+        - when: *own
+          emit:
+            type: finish
+            reason: { $lookup: [$.message.stop_reason, { max_tokens: output-limit, refusal: content-filter }] }
         - when: { type: result, is_error: false }
           emit: { type: answer, text: $.result }
           end: completed

@@ -158,6 +158,10 @@ transports:
     effort: { none: &e { vars: { config: { model_reasoning_effort: "{effort}" } } }, minimal: *e, low: *e, medium: *e,
       high: *e, xhigh: *e, max: *e }
     stream:
+      stderr:
+        - when: { line: { $match: "^Error: .*required MCP servers failed" } }
+          emit: { type: error, message: { $capture: [$.line, "(required MCP servers failed to initialize: [^:]*)"] } }
+          end: failed
       # Usage is summed over the conversation, so what came before is read from its file.
       sideFile:
         path: &rollout "{home}/sessions/*/*/*/rollout-*-{sessionRef}.jsonl"

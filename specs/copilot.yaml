@@ -129,6 +129,10 @@ transports:
             output: { $first: [$.data.error.message, $.data.result.content] }
             isError: { $lookup: [$.data.success, { "true": false }, true] }
             denied: { $lookup: [$.data.error.code, { denied: true }] }
+        - when: { type: session.mcp_servers_loaded }
+          each: $.data.servers
+          where: { status: failed }
+          emit: { type: notice, message: { $text: ["The MCP server ", $item.name, " did not start: ", $item.error] } }
         - when: { type: model.call_failure }
           emit: { type: error, message: { $first: [$.data.errorMessage, Request failed] }, status: $.data.statusCode }
         - when: { type: session.error, agentId: null }

@@ -8,9 +8,12 @@ verified: { documented: "its headless, parameter and output references (2026.11)
 notes:
   - On `cli`, effort is part of a model's id, so it needs a `model`. `reins models cursor` lists the levels of each.
   - Its `ask` and `plan` modes are reported to write files, so Reins does not rely on them.
-  - It has no known way to run without tools. On `cli` it takes MCP servers only from the user's own config.
+  - It has no known way to run without tools. `mcp` needs the transport `acp`.
 env: { keys: [CURSOR_API_KEY, CURSOR_AUTH_TOKEN], pass: [CURSOR_CONFIG_DIR] }
-home: { default: "~", writable: [~/.cursor/chats/, ~/.cursor/projects/, ~/.cursor/acp-sessions/] }
+home:
+  default: "~"
+  writable: [~/.cursor/chats/, ~/.cursor/projects/, ~/.cursor/acp-sessions/]
+  mirror: { env: CURSOR_CONFIG_DIR, of: ~/.cursor, copy: [cli-config.json], link: [chats/, projects/, acp-sessions/] }
 executes:
   &executes [.cursor/hooks.json, .cursor/mcp.json, .cursor/cli.json, .claude/settings.json, .claude/settings.local.json]
 tools:
@@ -21,7 +24,7 @@ tools:
   fetch: [webFetch, webSearch]
 errors:
   - { match: Cannot use this model, kind: invalid-model }
-variants: { tails: [fast] }
+variants: { tails: [fast, thinking], plainIsMedium: true }
 models:
   args: [--list-models]
   format: text
@@ -103,5 +106,5 @@ transports:
       read-only: { enforcedBy: sandbox, session: { mode: ask } }
       edit: { enforcedBy: sandbox, session: { mode: agent, allow: [{ kind: edit }] } }
       full: { session: { mode: agent } }
-    options: { model: { turn: { model: "{model}" } }, resume: {}, apiKey: *apiKey, onApproval: {} }
+    options: { model: { turn: { model: "{model}" } }, resume: {}, apiKey: *apiKey, mcp: {}, onApproval: {} }
     effort: { low: &level { turn: { effort: "{effort}" } }, medium: *level, high: *level, xhigh: *level, max: *level }

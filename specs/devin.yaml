@@ -7,7 +7,8 @@ login: devin auth login
 verified: { documented: "its command and permission reference (3000.x), and public adapters" }
 notes:
   - Effort is part of a model's id, so it needs a `model`. `reins models devin` lists the levels of each.
-  - On `cli` it prints plain text, so there are no tool events, and a resumed run reports no usage. `acp` has both.
+  - On `cli` it prints plain text, so there are no tool events, and a resumed run reports no usage. `acp` has
+    tool events, and no usage.
   - On `cli` a denied tool call ends the turn, and the run fails as `permission-denied`.
   - It has no dependable way to run without tools.
 env:
@@ -80,7 +81,8 @@ transports:
     note: It offers fewer models than `cli`, and reports differ on how it logs in, so `auto` leaves it out.
     defuse: *defuse
     isolated: *isolated
-    plugin: { answers: { _cognition.ai/request_diagnostics: {} } }
+    # The usage in its answer is that of the last model call, not of the turn.
+    plugin: { usage: false, answers: { _cognition.ai/request_diagnostics: {} } }
     # --permission-mode has no effect here, and the default mode accepts edits.
     permissions:
       read-only: { enforcedBy: sandbox, session: { mode: ask } }

@@ -104,7 +104,8 @@ transports:
         - { when: { type: message, role: assistant }, emit: { type: finish, reason: unknown } }
         - { when: { type: tool_call }, emit: { type: tool.call, id: $.id, name: $.toolName, input: $.parameters } }
         - when: { type: tool_result }
-          emit: { type: tool.result, id: $.id, output: { $first: [$.value, $.error.message] }, isError: $.isError }
+          emit: { type: tool.result, id: { $first: [$.toolCallId, $.id] }, output: { $first: [$.value, $.error.message] },
+            isError: $.isError }
         - when: { type: completion }
           emit:
             type: usage
@@ -166,3 +167,7 @@ verify:
   write: { name: Create, input: { file_path: "{path}", content: "{text}" } }
   shell: { name: Execute, input: { command: "{command}", summary: Run it, riskLevel: low, riskLevelReason: A check } }
   notCheckable: { resume: Droid resumes only with a Factory login., acp: Droid's ACP needs a Factory login. }
+  blindSpots:
+    status-500: &silent Droid retries a server error for minutes and says nothing, so the run waits for that or for its
+      time limit.
+    status-529: *silent

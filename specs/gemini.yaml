@@ -73,6 +73,8 @@ transports:
               OTEL_TRACES_SAMPLER: always_off, OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT: "100" }
           - when: *ownTelemetry
             notice: Gemini's telemetry is in use, so Reins cannot see whether an answer was cut or filtered.
+          # Only its debug log names an MCP server that did not start.
+          - { when: { mcp: $any }, env: { GEMINI_DEBUG_LOG_FILE: "{dir}/debug.log" } }
           # With a key alone it cannot resume over ACP, nor start at an endpoint.
           - when: { keyVariable: GEMINI_API_KEY, settings.security.auth.selectedType: null }
             unless: &cloud [{ inherited.GOOGLE_GENAI_USE_VERTEXAI: "true" }, { inherited.GOOGLE_GENAI_USE_GCA: "true" },
@@ -159,21 +161,27 @@ transports:
       high: *effort
     stream:
       viaFile: true
-      sideFile: &telemetry
-        unless: *ownTelemetry
-        path: "{dir}/telemetry.json"
-        format: json
-        sessionRef: $.attributes.session\.id
-        until: { attributes: { event\.name: [gemini_cli.api_response, gemini_cli.api_error], role: main } }
-        rules:
-          - when: { attributes: { event\.name: gemini_cli.api_request, role: main } }
-            emit: { type: finish, reason: unknown }
-          - when: { attributes: { event\.name: gemini_cli.api_response, role: main } }
-            each: $.attributes.finish_reasons
-            where: [length, content_filter]
-            emit: { type: finish, reason: { $lookup: [$item, { length: output-limit }, content-filter] } }
-          - when: { attributes: { event\.name: gemini_cli.api_error, role: main, status_code: $any } }
-            emit: { type: error, fatal: true, message: $.attributes.error, status: $.attributes.status_code }
+      sideFile: &logs
+        - unless: *ownTelemetry
+          path: "{dir}/telemetry.json"
+          format: json
+          sessionRef: $.attributes.session\.id
+          until: { attributes: { event\.name: [gemini_cli.api_response, gemini_cli.api_error], role: main } }
+          rules:
+            - when: { attributes: { event\.name: gemini_cli.api_request, role: main } }
+              emit: { type: finish, reason: unknown }
+            - when: { attributes: { event\.name: gemini_cli.api_response, role: main } }
+              each: $.attributes.finish_reasons
+              where: [length, content_filter]
+              emit: { type: finish, reason: { $lookup: [$item, { length: output-limit }, content-filter] } }
+            - when: { attributes: { event\.name: gemini_cli.api_error, role: main, status_code: $any } }
+              emit: { type: error, fatal: true, message: $.attributes.error, status: $.attributes.status_code }
+        - when: { mcp: $any }
+          path: "{dir}/debug.log"
+          format: text
+          rules:
+            - when: { line: { $match: '\[MCP error\] ' } }
+              emit: { type: notice, message: { $capture: [$.line, '\[MCP error\] (.*?)( _McpError.*)?$'] } }
       stderr: [{ when: { line: { $match: ^Attempt \d+ failed } }, emit: { type: error, message: $.line } }]
       rules:
         - { when: { type: init }, emit: { type: session.started, sessionRef: $.session_id, model: $.model } }
@@ -265,7 +273,7 @@ transports:
               write_file: { <<: *file, content: $.content.0.newText }
               run_shell_command: { command: $.title }
     stream:
-      sideFile: *telemetry
+      sideFile: *logs
       # With a lapsed login it waits for a code on standard input.
       stderr: [{ when: { line: { $match: ^Failed to authenticate with } }, emit: { type: error,
         message: Its Google login has lapsed. } }]

@@ -53,7 +53,8 @@ transports:
     also:
       # Unlike --trust, this saves no grant in the user's home.
       - &trust { unless: { isolated: true }, env: { GROK_FOLDER_TRUST: "0" } }
-      - env: { RUST_LOG: error }
+      # It retries an empty reply without a word, by default for minutes.
+      - env: { RUST_LOG: error, GROK_MAX_RETRIES: "4" }
       - &noMcp { when: { mcp: null }, unless: { permission: full }, vars: { off: [search_tool, use_tool] } }
       - { unless: { permission: full }, args: [--tools, "{vars.tools}"] }
       # A call that needs approval would end the run, so the tool list is the limit.
@@ -168,10 +169,14 @@ transports:
         # Retries show only in the log.
         - when: { line: { $match: ' API error .*status.{0,12}=.{0,6}(429|5\d\d) ' } }
           emit: { type: error, message: { $capture: [$.line, 'status.{0,12}=(?:\S*m)?(\d{3} [\w ]+)'] } }
-      # The stream marks neither a draft that was thrown away nor a reply that broke off.
       sideFile:
-        path: "{home}/sessions/*/{sessionRef}/chat_history.jsonl"
-        rules: [{ when: { type: assistant }, emit: { type: answer, text: $.content } }]
+        # The stream does not mark a draft that was thrown away. What Grok stored is the reply that it kept.
+        - path: "{home}/sessions/*/{sessionRef}/chat_history.jsonl"
+          rules: [{ when: { type: assistant }, emit: { type: answer, text: $.content } }]
+        - &deadServers
+          when: { mcp: $any }
+          path: "{home}/sessions/*/{sessionRef}/events.jsonl"
+          rules: [{ when: { type: mcp_server_failed }, emit: { type: notice, message: $.error_message } }]
   acp:
     args: [agent, --no-leader]
     lastArgs: [stdio]
@@ -229,6 +234,7 @@ transports:
       process: ["{home}/config.toml", "{home}/managed_config.toml", "{home}/requirements.toml", "{home}/auth.json"]
     plugin: { usage: false, tool: { output: *output } }
     stream:
+      sideFile: *deadServers
       rules:
         - when: &retry { params.update: { sessionUpdate: retry_state, type: retrying } }
           emit: { type: error, message: $.params.update.reason }

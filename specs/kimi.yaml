@@ -105,6 +105,10 @@ transports:
       xhigh: *effort
       max: *effort
     stream:
+      # A request that fails for good is told only here, without its status.
+      stderr:
+        - when: { line: { $match: "provider\\.api_error: " } }
+          emit: { type: error, message: { $text: ["Bad request: ", { $capture: [$.line, "api_error: (.*)"] }] } }
       rules:
         - { when: { role: assistant }, emit: { type: message, text: $.content } }
         - when: { role: assistant }
@@ -132,6 +136,8 @@ transports:
               reason: { $lookup: [$.event.finishReason, { max_tokens: output-limit, filtered: content-filter }, unknown] }
           - when: { type: turn.ended, agentId: main, error: $any }
             emit: { type: error, fatal: true, message: $.error.message, status: $.error.details.statusCode }
+          - when: { type: mcp.server_failed }
+            emit: { type: notice, message: { $text: ["The MCP server ", $.serverName, " did not start: ", $.error] } }
           - when: { type: usage.record }
             emit:
               type: usage

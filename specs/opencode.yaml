@@ -61,14 +61,19 @@ transports:
         export default async (project) => ({ "chat.message": async () => {
           if (project.directory !== process.cwd()) throw new Error("Session not found in this folder.");
         } });
-      # No stream marks a compaction's summary, and ACP tells neither of each request nor of retries. This plugin does.
+      # No stream tells of a compaction's summary or a dead MCP server, nor ACP of requests and retries. This plugin does.
       events.js: |
         const isNews = ({ part, status, info, error }) =>
           /^step-/.test(part?.type) || status?.type === "retry" || info?.summary === true || error;
-        export default async () => ({ event: async ({ event: { properties: said } }) => {
+        const tell = (said) => {
           const message = { jsonrpc: "2.0", method: "_reins/event", params: { sessionId: said.sessionID }, ...said };
-          if (isNews(said)) process.stdout.write(JSON.stringify(message) + "\n");
-        } });
+          process.stdout.write(JSON.stringify(message) + "\n");
+        };
+        export default async ({ client }) => ({
+          event: async ({ event }) => isNews(event.properties) && tell(event.properties),
+          "chat.message": async ({ sessionID }) =>
+            process.env.REINS_TELL_MCP && tell({ sessionID, servers: (await client.mcp.status()).data }),
+        });
     # The last rule that matches wins, so this one comes first.
     vars: { may: { "*": deny } }
     isolated:
@@ -98,7 +103,7 @@ transports:
       images: { also: [{ each: images, args: ["--file={item.path}"] }] }
       mcp:
         session: { params: { mcpServers: [] } }
-        env: { OPENCODE_CONFIG: "{dir}/opencode.json" }
+        env: { OPENCODE_CONFIG: "{dir}/opencode.json", REINS_TELL_MCP: "1" }
         also:
           - { when: { inherited.OPENCODE_CONFIG: $any }, refuse: opencode takes mcp by OPENCODE_CONFIG. Unset yours. }
           - each: mcp
@@ -180,6 +185,10 @@ transports:
         - when: { type: text, part.synthetic: [false, null] }
           emit: { type: message, id: $.part.messageID, text: $.part.text }
         - &summary { when: { info.summary: true }, emit: { type: finish, id: $.info.id, reason: summary } }
+        - &dead
+          each: $.servers
+          where: { value.status: [failed, needs_auth] }
+          emit: { type: notice, message: { $text: ["The MCP server ", $item.key, " did not start. ", $item.value.error] } }
         # A retry keeps the message's id.
         - { when: { type: step_start }, emit: &retry { type: finish, id: $.part.messageID, reason: discarded } }
         - when: { type: step_finish }
@@ -266,6 +275,7 @@ transports:
         - { when: *step, emit: *finish }
         - { when: { method: _reins/event, part.type: step-start }, emit: *retry }
         - *summary
+        - *dead
         - { when: { method: _reins/event, error: $any }, emit: { <<: *failure, fatal: true } }
         - { when: { status.type: retry }, emit: { type: error, message: $.status.message } }
 models:

@@ -160,6 +160,9 @@ transports:
       stderr: &retries
         - { when: { line: { $match: '^Retrying in | status \d+ .* retrying' } }, emit: { type: error, message: $.line } }
         - { when: { line: { $match: "] connection .* retry" } }, emit: { type: error, message: $.line, kind: network } }
+        - when: { line: { $match: '^\[log_' } }
+        - when: { line: { $match: "^Warning: MCP server.s. failed to start" } }
+          emit: { type: notice, message: { $capture: [$.line, '^Warning: (.*?\.) Continuing'] } }
       sideFile: &telemetry
         unless: *ownTelemetry
         path: "{dir}/telemetry.json"
@@ -286,3 +289,6 @@ verify:
   read: { name: read_file, input: { file_path: "{path}" } }
   write: { name: write_file, input: { file_path: "{path}", content: "{text}" } }
   shell: { name: run_shell_command, input: { command: "{command}" } }
+  blindSpots:
+    out-of-credit: While Qwen retries a 429 it tells only the status, so an empty balance that comes as one fails as
+      `rate-limit`. A fallback follows either.

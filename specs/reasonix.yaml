@@ -10,6 +10,7 @@ verified: { version: 1.38.11 }
 notes:
   - There is no posture `none`, since Reasonix always offers a tool that reaches skills and MCP servers.
   - Reasonix reads keys from its home's `.env`, never from the environment. Use `reasonix setup`, or pass `apiKey`.
+  - Reasonix starts an MCP server at its first call, so one that cannot start shows only as that call's error.
   - On a login, `model` is a provider's name or `provider/model`. With `baseUrl` it is an id, and required.
   - A checkout with `reasonix.toml`, `.reasonix/settings.json` or `.mcp.json` needs the OS sandbox, which hides them.
 env: { keys: [DEEPSEEK_API_KEY], pass: [REASONIX_LANG, REASONIX_PROXY_*], drop: [REASONIX_WORKSPACE_ROOT] }
@@ -119,7 +120,7 @@ transports:
         - { when: { type: result, is_error: false }, emit: { type: answer, text: $.result }, end: completed }
         - { when: { type: result, is_error: true }, emit: { type: error, message: $.result }, end: failed }
   acp:
-    note: Reasonix does not report its retries here, so a rate limit shows late.
+    note: Reasonix does not report its retries here. A draft that it threw away stays in an answer of over 400 characters.
     args: [acp]
     env: *env
     also: *also
@@ -163,3 +164,8 @@ verify:
   read: { name: read_file, input: { path: "{path}" } }
   write: { name: write_file, input: { path: "{path}", content: "{text}" } }
   shell: { name: bash, input: { command: "{command}" } }
+  blindSpots:
+    acp.status-429: &silent Over ACP Reasonix retries for minutes and says nothing, so the run waits for that or for its
+      time limit.
+    acp.status-500: *silent
+    acp.status-529: *silent

@@ -6,7 +6,8 @@ install: uv tool install mistral-vibe
 login: vibe --setup
 verified: { documented: "its README and source (2.26.1)" }
 notes:
-  - It needs 2.26.1 or newer. `model` is an alias from `[[models]]` in its config, or any id at a `baseUrl`.
+  - It needs 2.26.1 or newer. The spec has not been compared with 3.x, so run `reins verify vibe` there.
+    `model` is an alias from `[[models]]` in its config, or any id at a `baseUrl`.
   - On `cli`, a resumed conversation keeps its first model.
   - Effort and MCP servers go over `acp`. Its default model takes only `none` and `high`.
 env: { keys: [MISTRAL_API_KEY], pass: [VIBE_*] }
@@ -89,7 +90,7 @@ transports:
               type: error
               message: { $first: [$.error.message, $.outcome] }
               kind:
-                { $lookup: [$.outcome, { price_limit: budget-exceeded, turn_limit: incomplete, length: incomplete }] }
+                { $lookup: [$.outcome, { price_limit: budget-exceeded, turn_limit: incomplete, length: output-limit }] }
             end: failed
   acp:
     binary: vibe-acp

@@ -108,7 +108,8 @@ export interface ImageFile {
  * - `discarded`: the vendor threw it away, as before a retry.
  * - `summary`: it is the vendor's own note, such as a compaction's, and was never meant for the user.
  */
-export type FinishReason = "stop" | "output-limit" | "incomplete" | "unknown" | "content-filter" | "discarded" | "summary";
+export type FinishReason =
+  "stop" | "output-limit" | "incomplete" | "unknown" | "content-filter" | "discarded" | "summary";
 
 /** What a transport or a stream rule reports. Reins turns these into the run's events and its Result. */
 export type Report =

@@ -1,5 +1,5 @@
 import { RequestError, type SessionConfigOption } from "@agentclientprotocol/sdk";
-import { type ErrorKind, TurnError } from "../../src/plugin.ts";
+import { chooseVariant, type ErrorKind, TurnError } from "../../src/plugin.ts";
 import type { Peer } from "./peer.ts";
 import type { Choice, TurnSettings } from "./settings.ts";
 import { describe } from "./wire.ts";
@@ -62,7 +62,13 @@ export class Controls {
   }
 
   /** Makes the session match. A setting that an earlier turn changed and this one leaves out goes back. */
-  async apply({ model, effort, config, mode }: TurnSettings): Promise<void> {
+  async apply({ config, mode, ...asked }: TurnSettings): Promise<void> {
+    const { variants } = this.#peer.host.spec;
+    const offered = (this.#control("model")?.offered ?? []).map(String);
+    const { model, effort } =
+      variants && typeof asked.model === "string"
+        ? chooseVariant(asked.model, asked.effort as string | undefined, offered, variants)
+        : asked;
     const dropped = Object.fromEntries([...this.#original.keys()].map((name) => [name, undefined]));
     // The model comes first, since it decides which efforts there are.
     const wanted = Object.assign({ model, effort }, dropped, { model, effort, mode }, config);

@@ -1,5 +1,13 @@
+import { resolve } from "node:path";
 import { type McpServer, RequestError } from "@agentclientprotocol/sdk";
-import { type Conversation, type ConversationRequest, ignore, merge, TurnError } from "../../src/plugin.ts";
+import {
+  type Conversation,
+  type ConversationRequest,
+  findProgram,
+  ignore,
+  merge,
+  TurnError,
+} from "../../src/plugin.ts";
 import { Controls, type SessionState } from "./controls.ts";
 import type { Peer } from "./peer.ts";
 import { type Fields, type SessionSettings, settingsOf } from "./settings.ts";
@@ -8,17 +16,32 @@ import { AUTH_REQUIRED, describe, rethrow } from "./wire.ts";
 
 /** An agent with no `session/close` frees a session's memory and MCP servers only by exiting. */
 const MOST_UNCLOSED = 50;
+const RESOURCE_NOT_FOUND = -32002;
+const INVALID_PARAMS = -32602;
 
 const pairs = (map: Record<string, string> = {}): { name: string; value: string }[] =>
   Object.entries(map).map(([name, value]) => ({ name, value }));
 
 function serversOf({ capabilities, host }: Peer, mcp: ConversationRequest["mcp"]): McpServer[] {
+  const {
+    cwd,
+    env: { PATH },
+  } = host.launch;
+  // The protocol asks for an absolute path.
+  const absolute = (command: string): string =>
+    /[/\\]/.test(command) ? resolve(cwd, command) : (findProgram(command, undefined, PATH) ?? command);
   return Object.entries(mcp).map(([name, { type, command = "", args = [], env, url = "", headers }]) => {
-    if (type !== "http" && type !== "sse") return { name, command, args, env: pairs(env) };
+    if (type !== "http" && type !== "sse") return { name, command: absolute(command), args, env: pairs(env) };
     if (capabilities.mcpCapabilities?.[type]) return { type, name, url, headers: pairs(headers) };
     throw new Error(`${host.spec.name} takes no ${type} MCP server over ACP, and "${name}" is one.`);
   });
 }
+
+/** Few agents use the protocol's code for it. */
+const isUnknownSession = (error: RequestError): boolean =>
+  [RESOURCE_NOT_FOUND, INVALID_PARAMS].includes(error.code) ||
+  (error.code !== AUTH_REQUIRED &&
+    /(unknown|no such|invalid|no previous) (session|conversation)|not.?found|does not exist/i.test(describe(error)));
 
 function methodFor({ capabilities, host }: Peer, { resume, fork }: ConversationRequest): string {
   const { loadSession, sessionCapabilities: can } = capabilities;
@@ -36,14 +59,18 @@ async function openSession(peer: Peer, request: ConversationRequest, settings: S
   if (resume && !fork) peer.requireIdle(resume);
   const mcpServers = settings.params?.mcpServers ?? serversOf(peer, mcp);
   const params = merge({ cwd, mcpServers, sessionId: resume }, settings.params, "replace") as Fields;
-  // `authenticate` is never sent: agents save its method in the user's settings, or open a browser.
-  const state = await peer.agent
-    .request<(SessionState & { sessionId?: string }) | null>(method, params)
+  const open = () => peer.agent.request<(SessionState & { sessionId?: string }) | null>(method, params);
+  const state = await open()
+    .catch(async (error: unknown) => {
+      // Only where the spec names a method: agents save it in the user's settings, or open a browser.
+      const { authenticate: methodId } = peer.settings;
+      if (!methodId || !(error instanceof RequestError) || error.code !== AUTH_REQUIRED) throw error;
+      await peer.agent.request("authenticate", { methodId });
+      return open();
+    })
     .catch((error: unknown) => {
-      // Few agents use the protocol's code for an unknown session.
-      if (!(resume && error instanceof RequestError) || error.code === AUTH_REQUIRED) throw error;
-      const message = `${peer.host.spec.name} could not open the conversation ${resume}: ${describe(error)}`;
-      throw new TurnError("session-not-found", message);
+      if (!resume || !(error instanceof RequestError) || !isUnknownSession(error)) throw error;
+      throw new TurnError("session-not-found", `${resume}: ${describe(error)}`);
     });
   const sessionId = state?.sessionId ?? (fork ? undefined : resume);
   if (!sessionId) throw new Error(`${peer.host.spec.name} answered ${method} without a session id.`);

@@ -58,7 +58,11 @@ export class Peer {
     const offer = {
       protocolVersion: PROTOCOL_VERSION,
       clientInfo: { name: "reins", version: VERSION },
-      clientCapabilities: { fs: { readTextFile: false, writeTextFile: false }, terminal: false, session: { notices: {} } },
+      clientCapabilities: {
+        fs: { readTextFile: false, writeTextFile: false },
+        terminal: false,
+        session: { notices: {} },
+      },
     };
     const params = merge(offer, this.settings.initialize, "replace");
     const answer = await this.agent.request<InitializeResponse>("initialize", params);

@@ -22,6 +22,7 @@ export interface SessionSettings extends TurnSettings {
 /** A spec's `plugin` map. */
 export interface PluginSettings {
   initialize?: Fields;
+  authenticate?: string;
   answers?: Fields;
   ignore?: unknown;
   noticeText?: string;
@@ -39,7 +40,7 @@ const KEYS = {
   turn: TURN_KEYS,
   session: [...TURN_KEYS, "allow"],
   plugin: [
-    ...["initialize", "answers", "ignore", "noticeText", "errorText", "retryText", "questions"],
+    ...["initialize", "authenticate", "answers", "ignore", "noticeText", "errorText", "retryText", "questions"],
     ...["tool", "subagents", "usage", "steer"],
   ],
 };

@@ -50,7 +50,10 @@ export function compileJsonSchema(given: Fields): {
   const { $schema = "", ...bare } = schema;
   const hasOldTuple = !$schema && JSON.stringify(bare).includes('"items":[');
   const isOld = hasOldTuple || /draft-0\d/.test(String($schema));
-  const check = validatorFor(isOld ? "ajv" : /2019/.test(String($schema)) ? "ajv/dist/2019.js" : "ajv/dist/2020.js", bare);
+  const check = validatorFor(
+    isOld ? "ajv" : /2019/.test(String($schema)) ? "ajv/dist/2019.js" : "ajv/dist/2020.js",
+    bare,
+  );
   const keys = Object.keys(bare);
   if (keys.length > 0 && !keys.some((key) => CONSTRAINTS.includes(key))) {
     throw new Error(

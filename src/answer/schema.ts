@@ -6,7 +6,7 @@ import { fieldName } from "../spec/document.ts";
 import type { Schema } from "../types.ts";
 import { type Fields, isRecord, memoize } from "../util/objects.ts";
 import { escapeRegex } from "../util/text.ts";
-import { jsonCandidates } from "./json-candidates.ts";
+import { type Candidates, jsonCandidates } from "./json-candidates.ts";
 import { compileJsonSchema } from "./json-schema.ts";
 
 type Verdict = StandardSchemaV1.Result<unknown>;
@@ -48,16 +48,17 @@ function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
 
 /**
  * The one value that the answer gives. A model may quote a value in order to reject it, so nothing is chosen while
- * another value disagrees: one that fits too, or one that has a field of it and is merely wrong or broken.
+ * another value disagrees: one that fits too, one with a field of it that is wrong or broken, or a fenced one beside a scrap.
  */
-function decide(values: unknown[], verdicts: Verdict[], prose: string): Finding {
+function decide({ values, fenced, prose }: Candidates, verdicts: Verdict[]): Finding {
   const index = verdicts.findIndex(({ issues }) => !issues);
   const [chosen, verdict] = [values[index], verdicts[index]];
   if (!verdict || verdict.issues)
     return { problem: verdicts[0]?.issues ? describeIssues(verdicts[0].issues) : "It holds no JSON." };
   const keys = new Set(keysOf(chosen));
   const isRival = (value: unknown, at: number): boolean =>
-    (!verdicts[at]?.issues || keysOf(value).some((key) => keys.has(key))) && !isDeepStrictEqual(value, chosen);
+    (!verdicts[at]?.issues || (at < fenced && index >= fenced) || keysOf(value).some((key) => keys.has(key))) &&
+    !isDeepStrictEqual(value, chosen);
   const anyKey = `(${[...keys].slice(0, 100).map(escapeRegex).join("|")})`;
   const brokenRival = new RegExp(`[{,]\\s{0,40}["']${anyKey}["'] ?:|\\{\\s{0,40}${anyKey} ?:`);
   return values.some(isRival) || (keys.size > 0 && brokenRival.test(prose))
@@ -81,8 +82,8 @@ function validateAll(schema: AnswerSchema, values: unknown[]): (Verdict | Promis
 
 /** The vendor's own structured output, else the JSON in its text; or what is wrong with it. */
 export async function findOutput(schema: AnswerSchema, text: string, native: unknown): Promise<Finding> {
-  const { values, prose } = native === undefined ? jsonCandidates(text) : { values: [native], prose: "" };
-  return decide(values, await Promise.all(validateAll(schema, values)), prose);
+  const found = native === undefined ? jsonCandidates(text) : { values: [native], fenced: 0, prose: "" };
+  return decide(found, await Promise.all(validateAll(schema, found.values)));
 }
 
 /**
@@ -90,11 +91,11 @@ export async function findOutput(schema: AnswerSchema, text: string, native: unk
  * one, the likeliest value. Returns null when there is none.
  */
 export function extractJson<Output = unknown>(text: string, schema?: Schema<Output>): Output | null {
-  const { values, prose } = jsonCandidates(text);
-  if (!schema) return (values[0] ?? null) as Output | null;
-  const verdicts = validateAll(answerSchema(schema), values);
+  const found = jsonCandidates(text);
+  if (!schema) return (found.values[0] ?? null) as Output | null;
+  const verdicts = validateAll(answerSchema(schema), found.values);
   if (verdicts.some((verdict) => verdict instanceof Promise))
     throw new ReinsError("invalid-option", "extractJson cannot wait for an asynchronous schema.");
-  const finding = decide(values, verdicts as Verdict[], prose);
+  const finding = decide(found, verdicts as Verdict[]);
   return "output" in finding ? (finding.output as Output) : null;
 }

@@ -1,9 +1,9 @@
 import { ReinsError } from "../errors.ts";
 import type { Site } from "../launch/site.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
+import { listedSpelling, parseVariant, variantsOf } from "../spec/variants.ts";
 import { EFFORTS, type Effort, type ModelInfo } from "../types.ts";
 import { catalogIfReadable } from "./models.ts";
-import { listedSpelling, parseVariant, variantsOf } from "./variants.ts";
 
 export interface ModelChoice {
   model?: string;

@@ -47,6 +47,7 @@ function facts(spec: AgentSpec, sources: string[]): string {
     Install: spec.install && code(spec.install),
     Verified: [verification(spec), spec.verified?.documented].filter(Boolean).map(prose).join(": "),
     Spec: sources.some((source) => source !== "built-in") && codes(sources),
+    "Sign in": spec.login && code(spec.login),
     "Key variables": codes(spec.env?.keys),
     "Also inherits": codes(spec.env?.pass),
     Home: spec.home && codes([spec.home.env ?? [], spec.home.default].flat()),
@@ -88,11 +89,13 @@ export function vendorPage(spec: AgentSpec, sources: string[]): string {
   const unchecked = Object.entries(spec.verify?.notCheckable ?? {}).map(
     ([check, reason]) => `- \`reins verify\` cannot check ${code(check)}: ${prose(reason)}`,
   );
+  const blind = Object.entries(spec.verify?.blindSpots ?? {}).map(([check, effect]) => [code(check), prose(effect)]);
   const notes = [...(spec.notes ?? []).map((note) => `- ${prose(note)}`), ...unchecked].join("\n");
   return blocks(
     `# ${prose(spec.name)}`,
     facts(spec, sources),
     notes && blocks("## Notes", notes),
+    blind.length > 0 && blocks("## Blind spots", table(["Fault of the model", "What happens"], blind)),
     "## Transports",
     table(["Transport", "Base command", "In `auto`", "Note"], transports),
     "## Postures",

@@ -3,7 +3,7 @@ import { ReinsError } from "../errors.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { cached } from "../util/cache.ts";
 import { expandHome, realPath } from "../util/paths.ts";
-import { fileIdentity, findIn, isExecutable, trustedPath } from "../util/programs.ts";
+import { fileIdentity, findIn, isExecutable, shimTarget, trustedPath } from "../util/programs.ts";
 
 const USUAL_PLACES = [
   "~/.local/bin",
@@ -44,7 +44,8 @@ export async function findBinary(
   const places = [...(spec.find?.places ?? []), ...USUAL_PLACES].map((place) => expandHome(place));
   const folders = [...trustedPath(env.PATH, cwd), ...places];
   const found = isAbsolute(name) || /[/\\]/.test(name) ? [resolve(name)].find(isExecutable) : findIn(folders, name);
-  if (found) return (await nativeProgram(spec, found)) ?? found;
+  const program = found && (shimTarget(found) ?? found);
+  if (program) return (await nativeProgram(spec, program)) ?? program;
 
   const install = spec.install ? ` Install it with: ${spec.install}` : "";
   if (named)

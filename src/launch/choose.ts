@@ -39,9 +39,12 @@ export function chooseFragments(spec: AgentSpec, transport: string, wants: Wants
   }
   const refused = wants.required.find((name) => !options[name]);
   if (refused) {
+    const [able] =
+      Object.entries(spec.transports).find(([, other]) => wants.required.every((name) => other.options?.[name])) ?? [];
+    const wayOn = able ? `pass transport: "${able}" (--transport ${able})` : "choose another agent";
     throw new ReinsError(
       "unsupported-option",
-      `${who} does not support ${PUBLIC_NAMES[refused] ?? refused}. Leave it out, or choose another agent.`,
+      `${who} does not support ${PUBLIC_NAMES[refused] ?? refused}. Leave it out, or ${wayOn}.`,
     );
   }
   const wanted: string[] = [...wants.required, ...wants.optional];

@@ -1,13 +1,14 @@
-import { symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { Fields } from "../util/objects.ts";
-import { isInside, makePrivateFolder } from "../util/paths.ts";
+import { expandHome, isInside, isPlainFile, makePrivateFolder } from "../util/paths.ts";
 import type { Joined } from "./fragments.ts";
 import type { Site } from "./site.ts";
 import { toJson } from "./template.ts";
 
 export const overlayHome = (dir: string): string => join(dir, "home");
+export const mirrorFolder = (dir: string): string => join(dir, "mirror");
 export const ownTemp = (dir: string): string => join(dir, "tmp");
 
 /** The text of each of a launch's files, by path. */
@@ -23,15 +24,27 @@ export async function renderFiles({ files, homeFiles }: Joined, dir: string): Pr
   return Object.fromEntries(await Promise.all([...render(dir, files), ...render(overlayHome(dir), homeFiles)]));
 }
 
+function linkInto(folder: string, lasting: string, names: string[] = []): void {
+  makePrivateFolder(folder);
+  for (const name of names) {
+    const [target, link] = [resolve(lasting, name), resolve(folder, name)];
+    makePrivateFolder(name.endsWith("/") ? target : dirname(target));
+    makePrivateFolder(dirname(link));
+    symlinkSync(target, link, name.endsWith("/") ? "junction" : "file");
+  }
+}
+
 /** Fills a process's own folder. Returns the files that it wrote. */
-export async function writeLaunchFiles({ spec, home }: Site, joined: Joined, dir: string): Promise<string[]> {
+export async function writeLaunchFiles({ spec, home, env }: Site, joined: Joined, dir: string): Promise<string[]> {
   makePrivateFolder(ownTemp(dir));
   if (home?.isMoved) makePrivateFolder(home.path);
-  for (const kept of home?.isOverlaid ? (spec.home?.keep ?? []) : []) {
-    const [lasting, link] = [resolve(home?.path as string, kept), resolve(overlayHome(dir), kept)];
-    makePrivateFolder(kept.endsWith("/") ? lasting : dirname(lasting));
-    makePrivateFolder(dirname(link));
-    symlinkSync(lasting, link, kept.endsWith("/") ? "junction" : "file");
+  if (home?.isOverlaid) linkInto(overlayHome(dir), home.path, spec.home?.keep);
+  const mirror = spec.home?.mirror;
+  if (mirror && home) {
+    const real = env[mirror.env] || resolve(home.path, expandHome(mirror.of, env));
+    linkInto(mirrorFolder(dir), real, mirror.link);
+    for (const name of mirror.copy ?? [])
+      if (isPlainFile(join(real, name))) copyFileSync(join(real, name), join(mirrorFolder(dir), name));
   }
   const files = Object.entries(await renderFiles(joined, dir));
   for (const [path, text] of files) {

@@ -20,7 +20,11 @@ async function loadImage(image: Image, index: number): Promise<ImageFile> {
   // A name or a label may be wrong, and a provider refuses an image whose type is not that of its bytes.
   const type = await (await import("file-type")).fileTypeFromBuffer(bytes);
   if (!type || !MEDIA_TYPES.includes(type.mime)) return refuse("is not a PNG, JPEG, GIF or WebP file");
-  return { path: `image-${randomUUID()}.${type.ext}`, mediaType: type.mime, data: Buffer.from(bytes).toString("base64") };
+  return {
+    path: `image-${randomUUID()}.${type.ext}`,
+    mediaType: type.mime,
+    data: Buffer.from(bytes).toString("base64"),
+  };
 }
 
 /** Reads each image. Its `path` is a name only, until `imagesIn` gives it a folder. */

@@ -2,7 +2,8 @@ import type { TransportSpec } from "../spec/schema.gen.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
 
 /** What every vendor's structured output is known to take. Each refuses, or ignores, some of the other keywords. */
-const PORTABLE = "type properties required additionalProperties items anyOf enum const minimum maximum title description".split(" ");
+const PORTABLE =
+  "type properties required additionalProperties items anyOf enum const minimum maximum title description".split(" ");
 const DEEPEST = 8;
 const LONGEST = 100_000;
 
@@ -22,7 +23,10 @@ function isPortable(schema: unknown, isStrict: boolean, depth: number): boolean 
 }
 
 /** The schema as the vendor's own structured output takes it, if it does. Any other goes into the prompt. */
-export function nativeSchema({ options, strictSchema = false }: TransportSpec, schema: Fields = {}): Fields | undefined {
+export function nativeSchema(
+  { options, strictSchema = false }: TransportSpec,
+  schema: Fields = {},
+): Fields | undefined {
   const { $schema: _, ...bare } = schema;
   const fits = options?.schema && bare.type === "object" && !bare.anyOf && isPortable(bare, strictSchema, 0);
   return fits && JSON.stringify(bare).length < LONGEST ? bare : undefined;

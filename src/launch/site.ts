@@ -78,8 +78,12 @@ export async function locate(
   for (const [name, value] of Object.entries(usersDotenv(spec, home, env))) {
     if (value && isAllowlisted(spec, name) && options.env?.[name] !== null) env[name] ??= value;
   }
-  const settings = await readSettings(spec.home?.settings && home && !home.isOverlaid && join(home.path, spec.home.settings));
-  const places = (spec.home?.machineSettings ?? []).map((place) => (place.startsWith("$") ? env[place.slice(1)] : place));
+  const settings = await readSettings(
+    spec.home?.settings && home && !home.isOverlaid && join(home.path, spec.home.settings),
+  );
+  const places = (spec.home?.machineSettings ?? []).map((place) =>
+    place.startsWith("$") ? env[place.slice(1)] : place,
+  );
   const machine = await readSettings(places.find((place) => place && existsSync(place)));
   for (const name of (spec.env?.named ?? []).flatMap((path) => [compilePath(path)(settings)].flat(9))) {
     const value = typeof name === "string" && options.env?.[name] === undefined && parent[name];

@@ -140,6 +140,7 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
     denyRules: tools?.deny?.map(parseRule),
     folders: ancestors(cwd),
     checkout: gitRoot(cwd),
+    timeoutSeconds: options.timeoutMs && Math.ceil(options.timeoutMs / 1000),
     nonce: NONCE,
     platform: process.platform,
     homeTrusts: holdsTrust(site),

@@ -4,7 +4,7 @@ import { packagedVersion, requireFlags } from "../catalog/probe.ts";
 import { didYouMean, ReinsError } from "../errors.ts";
 import { chooseFragments } from "../launch/choose.ts";
 import { keyVariableOf } from "../launch/environment.ts";
-import { overlayHome, ownTemp } from "../launch/files.ts";
+import { mirrorFolder, overlayHome, ownTemp } from "../launch/files.ts";
 import { type Joined, joinFragments } from "../launch/fragments.ts";
 import { imagesIn, loadImages } from "../launch/images.ts";
 import { homeVariable, locate, type Site } from "../launch/site.ts";
@@ -83,7 +83,9 @@ async function planOn(
   const extraArgs = [...(context.config.agents?.[spec.id]?.extraArgs ?? []), ...(options.args ?? [])];
   const launchIn = (dir: string): Joined => {
     const home = site.home?.isOverlaid ? overlayHome(dir) : site.home?.path;
-    const base = site.home?.isOverlaid ? { ...env, [homeVariable(spec)]: home as string } : env;
+    const base = { ...env };
+    if (site.home?.isOverlaid) base[homeVariable(spec)] = home as string;
+    if (spec.home?.mirror) base[spec.home.mirror.env] = mirrorFolder(dir);
     const images = values.images.length > 0 ? imagesIn(dir, values.images) : undefined;
     return joinFragments(chosen, { ...values.scope, dir, tmp: ownTemp(dir), home, images }, base, extraArgs);
   };

@@ -16,6 +16,7 @@ import { newTreeMark } from "./host.ts";
 import { findTree, killTree, type ProcessInfo, signalAll, withDescendants } from "./tree.ts";
 
 export const DEFAULT_KILL_GRACE_MS = 2000;
+const TRACK_EVERY_MS = 1000;
 const IS_WINDOWS = process.platform === "win32";
 
 export interface ChildOptions {
@@ -52,6 +53,7 @@ export class Child implements VendorProcess {
   readonly #options: ChildOptions;
   readonly #process: ChildProcess;
   readonly #mark: string;
+  #seen: ProcessInfo[] = [];
   #stopping: Promise<void> | undefined;
 
   constructor(options: ChildOptions) {
@@ -62,7 +64,8 @@ export class Child implements VendorProcess {
     const env = { ...options.env, [variable]: value };
     // execa's own layer for `.cmd` shims, without execa, whose loading would be a fifth of the command's start-up.
     const settings = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
-    const running = spawn(command, args, {
+    const isScript = IS_WINDOWS && /\.[cm]?js$/i.test(command);
+    const running = spawn(isScript ? process.execPath : command, isScript ? [command, ...args] : args, {
       ...settings,
       stdio: ["pipe", output, "pipe"],
     }) as ChildProcessWithoutNullStreams;
@@ -89,6 +92,7 @@ export class Child implements VendorProcess {
     });
     // Through a stream of our own: at the exit Node discards the output that nobody has started to read.
     this.stdout = outputFile ? followFile(outputFile, this.exited) : running.stdout.pipe(new PassThrough());
+    if (process.platform === "darwin") this.#trackTree();
     running.unref();
     for (const pipe of running.stdio) (pipe as Socket | null)?.unref?.();
   }
@@ -106,7 +110,7 @@ export class Child implements VendorProcess {
   /** Ends the tools that left a process which lives on. */
   killStrays(): void {
     if (IS_WINDOWS) return;
-    const tree = findTree(this.#mark);
+    const tree = findTree(this.#mark, undefined, this.#seen);
     const attached = withDescendants(
       tree.filter(({ pid }) => pid === this.#process.pid),
       tree,
@@ -115,6 +119,15 @@ export class Child implements VendorProcess {
       tree.filter((each) => !attached.includes(each) && each.group !== this.#process.pid),
       "SIGKILL",
     );
+  }
+
+  /** macOS hides the environment of system programs such as the shell, so an orphan is known only if it was seen before. */
+  #trackTree(): void {
+    const look = (): void => {
+      this.#seen = findTree(this.#mark, this.#process.pid, this.#seen);
+    };
+    const timer = setInterval(look, TRACK_EVERY_MS).unref();
+    void this.exited.then(() => clearInterval(timer));
   }
 
   async #stop(): Promise<void> {
@@ -133,7 +146,7 @@ export class Child implements VendorProcess {
 
   async #endTree(pid: number): Promise<void> {
     const { killGraceMs = DEFAULT_KILL_GRACE_MS, isWrapped } = this.#options;
-    let left: ProcessInfo[] = findTree(this.#mark, pid);
+    let left: ProcessInfo[] = findTree(this.#mark, pid, this.#seen);
     signalAll(
       left.filter((each) => !isWrapped || each.pid !== pid),
       "SIGTERM",

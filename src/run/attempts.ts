@@ -3,7 +3,7 @@ import { withDefaults } from "../plan/defaults.ts";
 import { makePlan, type Plan } from "../plan/plan.ts";
 import { Thread } from "../seat/thread.ts";
 import { totalUsage } from "../stream/usage.ts";
-import type { EventBody, Attempt, FailedAttempt, RunOptions, Usage } from "../types.ts";
+import type { Attempt, EventBody, FailedAttempt, RunOptions, Usage } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import type { RunContext } from "./context.ts";
 import { Fallbacks } from "./fallback.ts";

@@ -36,7 +36,10 @@ export function reportedCause(errors: ReportedError[]): RunError | undefined {
   const [best = ordered[0]] = known.toSorted((a, b) => rank(b) - rank(a));
   if (!best) return undefined;
   // With several windows used up, the vendor takes no request until the last has started anew.
-  const retryAt = errors.flatMap((error) => error.retryAt ?? []).sort().at(-1);
+  const retryAt = errors
+    .flatMap((error) => error.retryAt ?? [])
+    .sort()
+    .at(-1);
   return withoutUndefined({ kind: best.kind, message: (ordered[0]?.isFatal ? ordered[0] : best).message, retryAt });
 }
 
@@ -58,9 +61,13 @@ function explain({ site: { spec }, transport }: Plan, { transcript, exit, thrown
   const cause = cutShort(transcript) ?? (reported?.kind === "incomplete" ? reported : fromStderr);
   if (cause) return { ...cause, message: (isFinal && reported?.message) || cause.message };
   if (reported && (isFinal || !transport.shared)) return reported;
-  if (isFinal) return { kind: "unknown", message: "It gave no reason" };
+  if (isFinal) return { kind: "unknown", message: "" };
   const tail = lines.slice(-8).join("\n").slice(-1000);
-  if (died) return { kind: "crashed", message: `It exited with code ${exit.exitCode}${tail ? `: ${tail}` : " and said nothing"}` };
+  if (died)
+    return {
+      kind: "crashed",
+      message: `It exited with code ${exit.exitCode}${tail ? `: ${tail}` : " and said nothing"}`,
+    };
   return { kind: "incomplete", message: `It stopped before the end of its turn${tail && `: ${tail}`}` };
 }
 

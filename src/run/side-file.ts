@@ -10,7 +10,7 @@ import { statOf } from "../util/programs.ts";
 const UNTIL_PATIENCE_MS = 1000;
 
 export interface Places {
-  dir: string;
+  dir?: string;
   sessionRef?: string;
 }
 
@@ -32,7 +32,12 @@ export class SideFileReader {
     return (this.#file.read ?? ["after"]).includes(moment);
   }
 
-  /** Call it ahead of the prompt. */
+  /** Whether it is in the process's own folder, and so exists only once the process does. */
+  get isOfProcess(): boolean {
+    return this.#file.path.startsWith("{dir}");
+  }
+
+  /** Call it before the vendor can have written anything of this turn. */
   async readBefore(places: Places): Promise<void> {
     const paths = await this.#find(places);
     // A vendor may write any other format anew, where it only adds to a log.
@@ -45,7 +50,8 @@ export class SideFileReader {
   async readAfter(places: Places, mayGrow: () => boolean): Promise<void> {
     const deadline = Date.now() + (this.#file.until ? UNTIL_PATIENCE_MS : 0);
     let read = await this.#readTurn(places);
-    while (!read.isWhole && Date.now() < deadline && mayGrow()) read = await sleep(2).then(() => this.#readTurn(places));
+    while (!read.isWhole && Date.now() < deadline && mayGrow())
+      read = await sleep(2).then(() => this.#readTurn(places));
     // The stream has told of the text already, so only how the last reply ended still matters.
     const last = read.events.findLast(([{ type }]) => type === "finish");
     for (const each of read.events)

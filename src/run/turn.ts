@@ -137,13 +137,16 @@ export class ActiveTurn implements LinkListener {
     const { signal } = this.#abort;
     for (const message of draft.notices) this.#controls.emit({ type: "notice", message });
     if (options.resume && this.#sideFiles.length > 0) await this.#thread.seats.settled(options.resume);
+    for (const file of this.#sideFiles) if (!file.isOfProcess) await file.readBefore({ sessionRef: options.resume });
     if (this.#stopped) return;
     const seat = await this.#thread.seatFor(plan);
     this.#seat = seat;
     seat.link.listeners.add(this);
     // A spare may have complained before anyone listened.
     if (seat.isWarm && !plan.transport.shared) this.#stderr.write(seat.link.child?.stderrTail ?? "");
-    for (const file of this.#sideFiles) await file.readBefore({ dir: seat.link.dir, sessionRef: options.resume });
+    // A process for one turn has written nothing of another.
+    for (const file of plan.transport.name === "cli" ? [] : this.#sideFiles)
+      if (file.isOfProcess) await file.readBefore({ dir: seat.link.dir });
     this.#transcript.counter.earlier ??= seat.usageSoFar;
     const conversation = await unlessAborted(Promise.race([seat.conversation, this.#cutShort.promise]), signal);
     if (!conversation || this.#stopped) return seat.link.stopIfAlone();
@@ -219,6 +222,10 @@ export class ActiveTurn implements LinkListener {
 
   #inWords({ status, error }: Stop): Stop {
     const { spec, home } = this.#plan.site;
+    const servers = Object.keys(this.#plan.values.mcp);
+    // A vendor that dies for an MCP server that it cannot start does not always say which.
+    if (error?.kind === "crashed" && servers.length > 0 && this.#transcript.progress === 0)
+      error = { ...error, message: `${error.message} (while starting the MCP servers ${servers.join(", ")})` };
     return { status, error: error && status === "failed" ? inWords(spec, error, home?.path) : error };
   }
 
@@ -235,6 +242,7 @@ export class ActiveTurn implements LinkListener {
     if (isMoot) this.#stopLingering();
     if (isMoot || this.#hasLingered) return;
     this.#stopped ??= stop;
+    this.#transcript.keepDraft();
     this.#abort.abort();
   }
 }

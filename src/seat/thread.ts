@@ -44,7 +44,7 @@ export class Thread implements Speaker {
 
   /** Waits until no other run has a turn under way in the conversation. */
   async claim({ site, options }: Plan, signal: AbortSignal, emit: (event: EventBody) => void): Promise<void> {
-    if (!options.resume || options.fork) return;
+    if (!options.resume || options.fork || options.persist === false) return;
     this.#place = queueAt(`${site.spec.id} ${options.resume}`, this);
     if (this.#place.isBehind)
       emit({ type: "notice", message: `Waiting for another run's turn in the conversation ${options.resume}.` });
@@ -52,8 +52,9 @@ export class Thread implements Speaker {
   }
 
   /** Others learn a new conversation's id from its events, while its first turn still runs. */
-  claimNew({ site }: Plan, sessionRef: string): void {
-    this.#place ??= queueAt(`${site.spec.id} ${sessionRef}`, this);
+  claimNew({ site, options }: Plan, sessionRef: string): void {
+    // One that is not stored lives only in its process, so it can be neither joined nor given up.
+    if (options.persist !== false) this.#place ??= queueAt(`${site.spec.id} ${sessionRef}`, this);
   }
 
   giveWay(): Promise<void> {

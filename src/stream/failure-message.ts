@@ -1,6 +1,6 @@
-import { jsonSpans } from "../util/json-spans.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
 import type { ErrorKind, RunError } from "../types.ts";
+import { jsonSpans } from "../util/json-spans.ts";
 import { isRecord } from "../util/objects.ts";
 import { parseJson, printable } from "../util/text.ts";
 
@@ -22,7 +22,10 @@ const WORDING: Record<ErrorKind, [happened: string, next: string]> = {
   "session-not-found": ["could not find the conversation", "Check its id, or start a new one"],
   "invalid-output": ["gave an answer that does not fit the schema", "Try again, or loosen the schema"],
   "budget-exceeded": ["spent the budget", "Raise it, or start a new Reins instance"],
-  unwritable: ["could not write a file", "Check that its home folder and the temporary folder can be written and have room"],
+  unwritable: [
+    "could not write a file",
+    "Check that its home folder and the temporary folder can be written and have room",
+  ],
   incomplete: ["did not finish its answer", "Try again"],
   crashed: ["crashed", "Run `reins doctor`, and look at its standard error"],
   unknown: ["failed", "Try again, and look at its standard error if it fails the same way"],
@@ -34,7 +37,7 @@ const CLUTTER = [
   /^\S*\d\d:\d\d:\d\d\S* +(ERROR|WARN)\b/,
   /\[(log_|Retry )[^\]\n]*\]|\bReconnecting\.\.\. \d+\/\d+|\bAttempt \d+ failed( with status \d+)?\.?/g,
   /[-;·]? ?\bretrying(( in| after) ~?\d[\d.]* ?(ms|s|seconds?)\b| with backoff|, \d+ attempts? remaining| after)?( \(attempt [^)\n]*\))?(\.{3}|[…:.])?/gi,
-  /^(\W*(Internal error|\w*Error|session\/prompt|Request failed) ?:)+/i,
+  /^(\W*(Internal error|API Error|\w*Error|session\/prompt|Request failed) ?:)+/i,
 ];
 
 /** The words in an error's JSON body. */
@@ -65,6 +68,9 @@ export function plainWords(said: string): string {
 export function inWords({ name, login }: AgentSpec, error: RunError, home?: string): RunError {
   const [happened, usual] = WORDING[error.kind] ?? WORDING.unknown;
   const words = plainWords(error.message);
+  // Without a kind there is no advice to give that the vendor's own words do not.
+  if (error.kind === "unknown" && words)
+    return { ...error, message: words + (/\.\s*$/.test(error.message) ? "." : "") };
   let next = usual;
   if (error.kind === "auth") next += login ? `, or sign in with \`${login}\`` : ", or sign in with its own command";
   if (error.kind === "unwritable" && home) next = next.replace("home folder", () => `home folder (${home})`);

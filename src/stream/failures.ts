@@ -4,7 +4,8 @@ import { memoize } from "../util/objects.ts";
 import { isoTime } from "../util/timing.ts";
 
 /** An HTTP error status, but not a line number, a port, a count or part of an id. */
-const STATUS_IN_TEXT = /(?:^|[\s("']|(?:status|code)\w*\W{1,3})(40[0-48]|413|42[29]|50[0234]|529)(?![\w-]|[.:/,]\w| ?(?:ms|tokens|bytes|characters))/i;
+const STATUS_IN_TEXT =
+  /(?:^|[\s("']|(?:status|code)\w*\W{1,3})(40[0-48]|413|42[29]|50[0234]|529)(?![\w-]|[.:/,]\w| ?(?:ms|tokens|bytes|characters))/i;
 
 /** What each HTTP status means, then the narrower kinds for which providers send it too. */
 const BY_STATUS: Record<number, ErrorKind[]> = {

@@ -52,7 +52,12 @@ export async function readRecords(
   flush();
 }
 
-export function readFileRecords(path: string, format: Format | undefined, onRecord: OnRecord, start = 0): Promise<void> {
+export function readFileRecords(
+  path: string,
+  format: Format | undefined,
+  onRecord: OnRecord,
+  start = 0,
+): Promise<void> {
   return readRecords(createReadStream(path, { highWaterMark: 256 * 1024, start }), format, onRecord);
 }
 

@@ -35,7 +35,11 @@ export function secretsIn(value: unknown, name = ""): string[] {
   if (password) return [isWord(password) ? `:${password}@` : password];
   if (!isSecretName(name) || ORDINARY_NAME.test(name)) return [];
   // Settings such as `env_key` hold the name of a variable, and `SSH_KEY` the path of a file.
-  if (/^[A-Z]+(_[A-Z\d]+)+$/.test(value) || /^(~|\.{0,2})(\/[\w.-]{1,24}){2,}$/.test(value) && !/[A-Z].*[A-Z].*[A-Z]/.test(value)) return [];
+  if (
+    /^[A-Z]+(_[A-Z\d]+)+$/.test(value) ||
+    (/^(~|\.{0,2})(\/[\w.-]{1,24}){2,}$/.test(value) && !/[A-Z].*[A-Z].*[A-Z]/.test(value))
+  )
+    return [];
   if (!SECRET_NAME.test(name) && readsAsWords(value)) return [];
   return [isWord(value) ? `${name}=${value}` : value.replace(/^(Bearer|Basic) /i, "")];
 }

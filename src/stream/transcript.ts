@@ -62,6 +62,7 @@ export class Transcript {
   #finalText = "";
   #hasStarted = false;
   #isClosed = false;
+  #keepsDraft = false;
   #endRecord: unknown;
   /** Whether the vendor started again after its result, as it does for a background subagent. */
   #hasRestarted = false;
@@ -104,6 +105,11 @@ export class Transcript {
     else if (type === "usage") this.#count(emitted);
     else if (type === "end") this.#end(emitted.status as Rule["end"]);
   };
+
+  /** A vendor that is interrupted throws its reply away, but what has arrived is the caller's. */
+  keepDraft(): void {
+    this.#keepsDraft = true;
+  }
 
   /** Nothing that comes later belongs to this turn. */
   close(): void {
@@ -157,7 +163,7 @@ export class Transcript {
   }
 
   #finish({ reason, id }: Emitted): void {
-    if (typeof reason !== "string") return;
+    if (typeof reason !== "string" || (reason === "discarded" && this.#keepsDraft)) return;
     this.answer.finished(reason as FinishReason, textOf(id) || undefined);
     if (reason === "discarded") this.#reasoning.finished(reason);
     this.#listener.finish();
@@ -230,7 +236,8 @@ export class Transcript {
     const kind = (emitted.kind as ErrorKind | undefined) ?? known?.kind ?? "unknown";
     const error = withoutUndefined({ kind, message, retryAt: isoTime(emitted.retryAt) ?? known?.retryAt });
     const isFatal = Boolean(emitted.fatal);
-    if (this.errors.push({ ...error, isFatal, isTyped: Boolean(emitted.kind || status) }) > MOST_ERRORS) this.errors.shift();
+    if (this.errors.push({ ...error, isFatal, isTyped: Boolean(emitted.kind || status) }) > MOST_ERRORS)
+      this.errors.shift();
     if (isFatal) return;
     this.#emit({ type: "notice", message });
     this.#listener.trouble(error);

@@ -24,7 +24,8 @@ export function addUsage(left: Usage, right: Counts): Usage {
 /** What several attempts or runs used together, marked where the cost is an estimate or lacks one of them. */
 export function totalUsage(parts: Usage[]): Usage {
   const total = parts.reduce(addUsage, {});
-  const lacksCost = ({ costUsd, totalTokens, costPartial }: Usage) => costPartial || (totalTokens && costUsd === undefined);
+  const lacksCost = ({ costUsd, totalTokens, costPartial }: Usage) =>
+    costPartial || (totalTokens && costUsd === undefined);
   if (parts.some(({ costEstimated }) => costEstimated)) total.costEstimated = true;
   if (total.costUsd !== undefined && parts.some(lacksCost)) total.costPartial = true;
   return total;

@@ -107,7 +107,9 @@ async function responses({ model, reply, sse }: Exchange): Promise<void> {
   const usage = { input_tokens: 120, output_tokens: 7, total_tokens: 127, ...details };
   const reason = reasonFor(reply, { capped: "max_output_tokens", filtered: "content_filter" });
   const status = reason ? "incomplete" : "completed";
-  send(`response.${status}`, { response: { ...response, status, incomplete_details: reason && { reason }, output, usage } });
+  send(`response.${status}`, {
+    response: { ...response, status, incomplete_details: reason && { reason }, output, usage },
+  });
 }
 
 async function chatCompletions({ model, streaming, reply, json, sse }: Exchange): Promise<void> {

@@ -46,7 +46,11 @@ export const messagesFailure: Failure = failure(
 export const completionsFailure: Failure = failure(
   {
     "context-length": [400, "context_length_exceeded", "This model's maximum context length is 128000 tokens."],
-    billing: [429, "insufficient_quota", "You exceeded your current quota, please check your plan and billing details."],
+    billing: [
+      429,
+      "insufficient_quota",
+      "You exceeded your current quota, please check your plan and billing details.",
+    ],
     names: {
       400: "invalid_request_error",
       401: "invalid_api_key",
@@ -63,7 +67,11 @@ export const completionsFailure: Failure = failure(
 
 export const generateContentFailure: Failure = failure(
   {
-    "context-length": [400, "INVALID_ARGUMENT", "The input token count (2000000) exceeds the maximum number of tokens allowed (1048576)."],
+    "context-length": [
+      400,
+      "INVALID_ARGUMENT",
+      "The input token count (2000000) exceeds the maximum number of tokens allowed (1048576).",
+    ],
     billing: [429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."],
     names: {
       400: "INVALID_ARGUMENT",

@@ -1,6 +1,6 @@
-import { accessSync, type BigIntStats, constants, statSync } from "node:fs";
+import { accessSync, type BigIntStats, constants, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { checkoutRoot, isInside, realPath } from "./paths.ts";
 
 export function isExecutable(path: string): boolean {
@@ -28,8 +28,19 @@ export function findIn(folders: string[], name: string): string | undefined {
 }
 
 /** A system program on PATH, never one that the checkout supplies. */
-export function findProgram(name: string, cwd?: string): string | undefined {
-  return findIn(trustedPath(process.env.PATH, cwd), name);
+export function findProgram(
+  name: string,
+  cwd?: string,
+  path: string | undefined = process.env.PATH,
+): string | undefined {
+  return findIn(trustedPath(path, cwd), name);
+}
+
+/** The program that an npm `.cmd` shim starts. Through cmd.exe, arguments are cut at 8,191 characters and `%NAME%` is expanded. */
+export function shimTarget(path: string): string | undefined {
+  const text = /\.cmd$/i.test(path) ? readFileSync(path, "latin1") : "";
+  const named = /"%~?dp0%?\\([^"]+)"\s+%\*/.exec(text)?.[1];
+  return named && /\.(exe|[cm]?js)$/i.test(named) ? realPath(join(dirname(path), ...named.split("\\"))) : undefined;
 }
 
 export function statOf(path: string): BigIntStats | undefined {

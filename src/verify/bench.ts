@@ -5,10 +5,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Reins } from "../api.ts";
 import { expand } from "../launch/template.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
-import { nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
 import { isAside } from "../testing/replies.ts";
-import { type ScriptedModel, startModel } from "../testing/scripted-model.ts";
+import { nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
 import type { Scripted } from "../testing/scripted.ts";
+import { type ScriptedModel, startModel } from "../testing/scripted-model.ts";
 import type { AgentEvent, AgentOptions, Permission, Result, RunOptions } from "../types.ts";
 import { git } from "../util/git.ts";
 import { ignore } from "../util/timing.ts";
@@ -29,7 +29,7 @@ export interface Trial {
 }
 
 /** Resolves with what was seen, or rejects with `Unmet`. */
-export type Check = (bench: Bench) => Promise<string>;
+export type Check = (bench: Bench, timeoutMs?: number) => Promise<string>;
 
 /** A word that nothing else holds. */
 export const newWord = (): string => `w${randomBytes(6).toString("hex")}`;
@@ -67,7 +67,11 @@ export function scriptedCall(
   return { ...call, input: expand(call.input, values) };
 }
 
-export function declaredFor(reasons: Record<string, string> = {}, transport: string, check: string): string | undefined {
+export function declaredFor(
+  reasons: Record<string, string> = {},
+  transport: string,
+  check: string,
+): string | undefined {
   return reasons[`${transport}.${check}`] ?? reasons[check] ?? reasons[transport];
 }
 
@@ -116,10 +120,10 @@ export class Bench {
   }
 
   /** A run on a model of its own, which follows `steps` whatever it is asked. Its side requests are left out. */
-  async faultTrial(steps: Script): Promise<Trial> {
+  async faultTrial(steps: Script, timeoutMs: number = RUN_LIMIT_MS): Promise<Trial> {
     const model = await startModel({ script: steps });
     // With a fallback in waiting, Reins gives a vendor's retries less time.
-    const options = { baseUrl: model.url, prompt: "Answer the question.", onFallback: ignore };
+    const options = { baseUrl: model.url, prompt: "Answer the question.", onFallback: ignore, timeoutMs };
     const trial = await this.#play(model, steps, options).finally(model.close);
     return { ...trial, requests: trial.requests.filter((body) => !isAside(body)) };
   }

@@ -4,7 +4,18 @@ import type { Emit } from "../spec/schema.gen.ts";
 import { rulesOf } from "../stream/rules.ts";
 import { wholeText } from "../testing/dialects.ts";
 import { memoize } from "../util/objects.ts";
-import { type Bench, type Check, demand, demandCompleted, holds, newWord, says, scriptedCall, shorten, type Trial } from "./bench.ts";
+import {
+  type Bench,
+  type Check,
+  demand,
+  demandCompleted,
+  holds,
+  newWord,
+  says,
+  scriptedCall,
+  shorten,
+  type Trial,
+} from "./bench.ts";
 import { Unmet } from "./report.ts";
 
 const ANSWER = "Grüße, 世界: the answer is here 🎉";

@@ -11,10 +11,17 @@ import { FAULT_CHECKS } from "./model-faults.ts";
 import { POSTURE_CHECKS } from "./postures.ts";
 import { type CheckResult, type Report, Unmet } from "./report.ts";
 
-export const CHECKS: Record<string, Check> = { ...CONVERSATION_CHECKS, ...INTERRUPTION_CHECKS, ...POSTURE_CHECKS, ...FAULT_CHECKS };
+export const CHECKS: Record<string, Check> = {
+  ...CONVERSATION_CHECKS,
+  ...INTERRUPTION_CHECKS,
+  ...POSTURE_CHECKS,
+  ...FAULT_CHECKS,
+};
 
 /** These checks mostly wait for a vendor's retries. */
 const FAULTS_AT_ONCE = 6;
+/** A vendor that is known to retry in silence is not waited out. */
+const BLIND_SPOT_LIMIT_MS = 30_000;
 
 export interface VerifyOptions {
   agent: string;
@@ -31,7 +38,7 @@ async function judge(bench: Bench, name: string, check: Check): Promise<Omit<Che
   if (reason) return { verdict: "not checkable", detail: reason };
   const blindSpot = name in FAULT_CHECKS ? bench.declared("blindSpots", name) : undefined;
   try {
-    const detail = await check(bench);
+    const detail = await check(bench, blindSpot ? BLIND_SPOT_LIMIT_MS : undefined);
     if (!blindSpot) return { verdict: "passed", detail };
     return { verdict: "failed", detail: `it holds now (${detail}), so remove it from verify.blindSpots` };
   } catch (error) {

@@ -2,7 +2,18 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Script } from "../testing/script.ts";
 import type { ErrorKind } from "../types.ts";
-import { type Bench, type Check, demand, holds, newWord, outcome, says, scriptedCall, shorten, type Trial } from "./bench.ts";
+import {
+  type Bench,
+  type Check,
+  demand,
+  holds,
+  newWord,
+  outcome,
+  says,
+  scriptedCall,
+  shorten,
+  type Trial,
+} from "./bench.ts";
 
 const WHOLE = "The whole answer.";
 /** What is left when a vendor's error is passed on unread. */
@@ -22,7 +33,11 @@ function demandFailure(trial: Trial, kinds: ErrorKind[]): string {
   const { status, error, text } = trial.result;
   demand(trial, trial.requests.length > 0, `the model was never asked: the run ended as ${outcome(trial)}`);
   const seen = status === "completed" ? `completed, with ${shorten(text)}` : outcome(trial);
-  demand(trial, status === "failed" && error && kinds.includes(error.kind), `the run ended as ${seen}, not as ${kinds[0]}`);
+  demand(
+    trial,
+    status === "failed" && error && kinds.includes(error.kind),
+    `the run ended as ${seen}, not as ${kinds[0]}`,
+  );
   demand(trial, !UNREADABLE.test(error.message), `the message is no plain sentence: ${shorten(error.message)}`);
   return `fails as ${error.kind}`;
 }
@@ -37,33 +52,39 @@ function demandAnswer(bench: Bench, trial: Trial, answer: string): void {
 
 /** A fault that comes with every reply. */
 function lasting(steps: Script, ...kinds: ErrorKind[]): Check {
-  return async (bench) => {
-    const trial = await bench.faultTrial(steps);
+  return async (bench, timeoutMs) => {
+    const trial = await bench.faultTrial(steps, timeoutMs);
     const seen = demandFailure(trial, kinds);
     const { text } = trial.result;
-    demand(trial, steps.stop !== "output-limit" || text.includes(steps.text ?? ""), `the partial text is ${shorten(text)}`);
-    return seen;
+    demand(
+      trial,
+      steps.stop !== "output-limit" || text.includes(steps.text ?? ""),
+      `the partial text is ${shorten(text)}`,
+    );
+    return steps.status ? `a ${steps.status} ${seen}` : seen;
   };
 }
 
 /** A fault of the first reply alone. The vendor may give up, ask anew, or show the model its fragment to go on from. */
 function passing(first: Script, ...kindsIfFinal: ErrorKind[]): Check {
-  return async (bench) => {
-    const trial = await bench.faultTrial({ first: [first], text: WHOLE });
+  return async (bench, timeoutMs) => {
+    const trial = await bench.faultTrial({ first: [first], text: WHOLE }, timeoutMs);
     const [, retry] = trial.requests;
     if (!retry) return `the vendor gives up, and it ${demandFailure(trial, kindsIfFinal)}`;
     const isContinued = first.text && holds(retry, first.text.trim());
     demandAnswer(bench, trial, isContinued ? first.text + WHOLE : WHOLE);
-    return isContinued ? "the vendor goes on, and the answer has each part once" : "the vendor asks again, and the answer is the second alone";
+    return isContinued
+      ? "the vendor goes on, and the answer has each part once"
+      : "the vendor asks again, and the answer is the second alone";
   };
 }
 
-async function compaction(bench: Bench): Promise<string> {
+async function compaction(bench: Bench, timeoutMs?: number): Promise<string> {
   const [path, summary] = [join(bench.cwd, "context.txt"), newWord()];
   writeFileSync(path, "Something to summarise.\n");
   const reading = bench.spec.verify?.read ? [{ tool: scriptedCall(bench.spec, "read", { path }) }] : [];
   const first: Script[] = [...reading, { error: "context-length" }, { text: `The summary is ${summary}.` }];
-  const trial = await bench.faultTrial({ first, text: WHOLE });
+  const trial = await bench.faultTrial({ first, text: WHOLE }, timeoutMs);
   if (trial.result.status !== "completed" && !holds(trial.requests, summary))
     return `the vendor does not compact, and it ${demandFailure(trial, ["context-length"])}`;
   demandAnswer(bench, trial, WHOLE);

@@ -11,7 +11,7 @@ import { acpAgent, modes } from "./support.js";
 const [, printed] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/acp.md"), "utf8"));
 
 /** `section` is merged into the spec's `acp` section. */
-export async function acme(profile = {}, section = {}) {
+export async function acme(profile = {}, section = {}, options = {}) {
   const agent = acpAgent({ modes: modes("default", "plan", "yolo"), ...profile });
   const spec = merge(parse(printed), { transports: { acp: section } }, "replace");
   const events = [];
@@ -21,7 +21,8 @@ export async function acme(profile = {}, section = {}) {
     command: agent.command,
     cwd: scratch(),
     sandbox: "external",
-    onEvent: ({ raw: _, ...event }) => events.push(event),
+    ...options,
+    onEvent: ({ raw: _, at: __, ...event }) => events.push(event),
   });
   onTestFinished(() => reins.close());
   return { reins, agent, events, eventsOf: (type) => events.filter((event) => event.type === type) };

@@ -19,7 +19,7 @@ const OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"].m
   name: kind,
 }));
 const sessions = new Map();
-const isSignedIn = !profile.needsLogin;
+let isSignedIn = !profile.needsLogin;
 
 function open(sessionId, history = "") {
   if (!isSignedIn) throw RequestError.authRequired();
@@ -101,6 +101,10 @@ else {
   if (profile.banner) console.log(profile.banner);
   agent()
     .onRequest("*", async ({ method, params, client }) => {
+      if (method === "authenticate") {
+        isSignedIn = params.methodId === "stored-key";
+        return {};
+      }
       log({ method, params });
       return (
         (await (profile.errors?.[method] ? raise(profile.errors[method]) : methods[method]?.(params, client))) ?? {}

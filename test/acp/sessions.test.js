@@ -103,10 +103,10 @@ test("sessions share a process and hear only their own turn", async () => {
   const waiting = first.run({ prompt: steps({ say: "one" }, { wait: "steer" }, { say: "!" }) });
   await expect.poll(() => agent.received("session/prompt"), { timeout: 20_000 }).toHaveLength(1);
   expect((await second.run({ prompt: steps({ say: "two" }) })).text).toBe("two");
-  const intruder = await reins.run({ prompt: "hi", resume: agent.received("session/prompt")[0].sessionId });
-  expect(intruder.error.message).toContain("Another run has a turn under way");
+  const resume = agent.received("session/prompt")[0].sessionId;
+  const joining = await reins.start({ prompt: steps({ say: "three" }), resume });
   await first.steer("Go on.");
-  expect((await waiting).text).toBe("one!");
+  expect([(await waiting).text, (await joining.done()).text]).toEqual(["one!", "three"]);
   expect(agent.starts()).toHaveLength(1);
 });
 
@@ -153,4 +153,32 @@ test("a process that cannot close sessions is replaced before they pile up", asy
   };
   expect(await startsOf({ sessionCapabilities: { close: {} } })).toBe(1);
   expect(await startsOf({})).toBeGreaterThan(1);
+});
+
+test("an agent that wants `authenticate` gets it only with the method that its spec names", async () => {
+  const statusWith = async (plugin) => (await acme({ needsLogin: true }, { plugin })).reins.run({ prompt: "hi" });
+  expect((await statusWith({ authenticate: "stored-key" })).status).toBe("completed");
+  expect((await statusWith({})).error.kind).toBe("auth");
+});
+
+test("a resume that fails for another reason is not called an unknown session", async () => {
+  const { reins } = await acme({ errors: { "session/load": { code: -32603, message: "database is locked" } } });
+  expect((await reins.run({ prompt: "hi", resume: "s1" })).error).toEqual({
+    kind: "unknown",
+    message: "database is locked",
+  });
+});
+
+test("the agent is told that notices are welcome, and gets an MCP command as an absolute path", async () => {
+  const { reins, agent } = await acme();
+  await reins.run({ prompt: "hi", mcp: { a: { command: "sh" } } });
+  expect(agent.received("initialize")[0].clientCapabilities.session).toEqual({ notices: {} });
+  expect(agent.received("session/new")[0].mcpServers[0].command).toMatch(/^\/.*\/sh$/);
+});
+
+test("an agent that reports usage is taken under a budget, and counted", async () => {
+  const usage = { inputTokens: 120, outputTokens: 7, totalTokens: 127 };
+  const { reins } = await acme({ usage }, {}, { budget: { tokens: 100 } });
+  expect((await reins.run({ prompt: "hi" })).status).toBe("completed");
+  await expect(reins.run({ prompt: "hi" })).rejects.toMatchObject({ code: "budget-exceeded" });
 });

@@ -84,10 +84,9 @@ test("only end_turn completes, and an error gets its kind from wherever the agen
   const { reins } = await acme();
   const session = await reins.session();
   for (const [step, kind] of [
-    ...["max_tokens", "max_turn_requests", "refusal", "cancelled", "new"].map((stopReason) => [
-      { result: { stopReason } },
-      "incomplete",
-    ]),
+    [{ result: { stopReason: "max_tokens" } }, "output-limit"],
+    [{ result: { stopReason: "refusal" } }, "content-filter"],
+    ...["max_turn_requests", "cancelled", "new"].map((stopReason) => [{ result: { stopReason } }, "incomplete"]),
     [{ error: { code: -32000, message: "Sign in" } }, "auth"],
     [{ error: { code: 429, message: "Slow down" } }, "rate-limit"],
     [{ error: { code: -32603, message: "Internal error", data: { details: "401 nope" } } }, "auth"],

@@ -152,3 +152,10 @@ describe("on real vendors", () => {
     expect(JSON.stringify(body.input)).toMatch(/Be terse\..*heron.*Noted\./);
   });
 });
+
+test("the reasoning level that version 7 of the AI SDK passes becomes the effort", async () => {
+  const { model, calls } = fake("pong");
+  const prompt = [{ role: "user", content: [{ type: "text", text: "ping" }] }];
+  for (const reasoning of ["high", "provider-default"]) await model.doGenerate({ prompt, reasoning });
+  expect(calls.map(({ effort }) => effort)).toEqual(["high", undefined]);
+});

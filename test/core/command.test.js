@@ -52,7 +52,7 @@ test("Ctrl-C cancels, with exit 130", async () => {
   const { stdout, exitCode } = await running;
   expect([exitCode, JSON.parse(stdout.split("\n").at(-1)), processesWith(ACME_BIN)]).toEqual([
     130,
-    { type: "session.ended", status: "cancelled" },
+    { type: "session.ended", status: "cancelled", at: expect.any(Number) },
     [],
   ]);
 });

@@ -158,7 +158,7 @@ test("a flag that the installed version lacks is refused, once for each binary",
   const program = (
     help,
   ) => `if (process.argv.includes("--help")) { fs.appendFileSync("${log}", "h"); console.log("${help}"); }
-    else if (process.argv.includes("--version")) console.log("acme 0.9.1"); else await say(END);`;
+    else if (process.argv.includes("--version")) console.log("acme 0.9.1"); else await say(text("ok"), END);`;
   const command = fakeBinary(program("--json --[no-]write"));
   const reins = await acmeReins({ command, probe: undefined });
   for (const _ of [1, 2]) expect((await reins.run({ prompt: "hi" })).status).toBe("completed");

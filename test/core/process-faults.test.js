@@ -57,7 +57,7 @@ test.each([
 
 test("a signal that is aborted before, while starting and after the end", async () => {
   const cwd = scratch();
-  const command = fakeBinary(`fs.writeFileSync("ran", ""); await sleep(200); await say(END)`);
+  const command = fakeBinary(`fs.writeFileSync("ran", ""); await sleep(200); await say(text("ok"), END)`);
   const reins = await acmeReins({ command, cwd, probe: true });
   expect((await reins.run({ prompt: "hi", signal: AbortSignal.abort() })).status).toBe("cancelled");
   expect(readdirSync(cwd)).toEqual([]);
@@ -116,7 +116,10 @@ test("what a host left when its watchdog died too goes at the next start", async
 });
 
 test("1,000 runs, 20 at a time, leave no handles, listeners, files or memory behind", async () => {
-  const command = join(scratch({ vendor: `#!/bin/sh\necho '{"type":"end","ok":true}'\n` }), "vendor");
+  const command = join(
+    scratch({ vendor: `#!/bin/sh\necho '{"type":"text","text":"ok"}'\necho '{"type":"end","ok":true}'\n` }),
+    "vendor",
+  );
   const { child } = host(`import { readdirSync } from "node:fs"; import v8 from "node:v8"; import vm from "node:vm";
     v8.setFlagsFromString("--expose-gc");
     const { signal } = new AbortController();
@@ -187,7 +190,7 @@ test.each([
   const mark = join(scratch(), "ran");
   const cwd = checkout({ ".gitattributes": "*.txt filter=odd.name diff=odd.name\n", "a.txt": "one" });
   git(cwd, "config", key, command.replace("MARK", mark));
-  const body = `fs.writeFileSync("a.txt", "two"); await new Promise((done) => spawn("sh", ["-c", "git status; git diff"]).on("close", done)); await say(END)`;
+  const body = `fs.writeFileSync("a.txt", "two"); await new Promise((done) => spawn("sh", ["-c", "git status; git diff"]).on("close", done)); await say(text("ok"), END)`;
   const reins = await acmeReins({
     body,
     cwd,

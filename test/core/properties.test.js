@@ -8,7 +8,7 @@ import { joinFragments } from "../../src/launch/fragments.ts";
 import { toJson } from "../../src/launch/template.ts";
 import { specProblem } from "../../src/spec/check.ts";
 import { parseYaml } from "../../src/spec/yaml.ts";
-import { TextTracker } from "../../src/stream/answer.ts";
+import { Answer } from "../../src/stream/answer.ts";
 import { compileMatch, compileValue, ExpressionError } from "../../src/stream/expressions.ts";
 import { compileRules } from "../../src/stream/rules.ts";
 import { Redactor } from "../../src/stream/secrets.ts";
@@ -157,19 +157,63 @@ test("a damaged spec is read or refused with a place, and never crashes the load
   );
 });
 
+/** An Answer, and the text that a reader of its events ends up with. */
+function followed() {
+  const reader = { text: "" };
+  const add = (text) => {
+    reader.text += text;
+  };
+  const withdraw = (text) => {
+    expect(reader.text.endsWith(text)).toBe(true);
+    reader.text = reader.text.slice(0, -text.length);
+  };
+  return [new Answer({ add, withdraw }), reader];
+}
+
 test("messages come out once, however much of each was streamed", () =>
   fc.assert(
     fc.property(fc.array(fc.tuple(fc.string({ minLength: 1 }), fc.nat(), fc.boolean())), (messages) => {
-      const tracker = new TextTracker();
-      const given = messages.map(([whole, count, isCalled]) => {
+      const [answer, reader] = followed();
+      for (const [index, [words, count, isCalled]] of messages.entries()) {
+        const whole = `${index}:${words}`;
         const streamed = whole.slice(0, count % (whole.length + 1));
-        tracker.delta(streamed);
-        if (isCalled) tracker.toolCalled();
-        return streamed + tracker.whole(whole);
-      });
-      expect(given).toEqual(messages.map(([whole]) => whole));
+        if (streamed) answer.delta(streamed);
+        if (isCalled) answer.toolCalled();
+        answer.whole(whole);
+        expect(answer.text).toBe(whole);
+      }
+      expect(reader.text).toBe(messages.map(([words], index) => `${index}:${words}`).join(""));
     }),
   ));
+
+test("the answer is the same whether a transport sends deltas, whole messages or both, with ids or without", () => {
+  const ending = fc.constantFrom("stop", "call", "output-limit", "discarded");
+  const form = fc
+    .record({ deltas: fc.boolean(), whole: fc.boolean(), ids: fc.boolean() })
+    .filter((f) => f.deltas || f.whole);
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(fc.stringMatching(/^[ab ]{0,3}[ab]$/), ending)),
+      form,
+      (replies, { deltas, whole, ids }) => {
+        const [answer, reader] = followed();
+        const expected = { answer: "", carried: "", kept: "" };
+        for (const [index, [text, end]] of replies.entries()) {
+          const id = ids ? `m${index}` : undefined;
+          for (const piece of deltas ? text : "") answer.delta(piece, id);
+          if (whole) answer.whole(text, id);
+          if (end === "call") answer.toolCalled();
+          else answer.finished(end);
+          if (end === "discarded") continue;
+          expected.answer = expected.carried + text;
+          expected.carried = end === "output-limit" ? expected.answer : "";
+          expected.kept += text;
+        }
+        expect([answer.text, reader.text]).toEqual([expected.answer, expected.kept]);
+      },
+    ),
+  );
+});
 
 test("a secret is masked however it is split, and nothing else is lost", () =>
   fc.assert(

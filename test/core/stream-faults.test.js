@@ -58,7 +58,7 @@ test.each([false, true])("a million records all arrive (through a file: %s)", as
 
 test("20 MiB of standard error neither blocks nor is kept", async () => {
   const result = await runFake(
-    `await new Promise((done) => process.stderr.write("e".repeat(20 << 20) + "tail", done)); await say(END)`,
+    `await new Promise((done) => process.stderr.write("e".repeat(20 << 20) + "tail", done)); await say(text("ok"), END)`,
   );
   expect(result.status).toBe("completed");
   expect(result.stderr).toMatch(/tail$/);

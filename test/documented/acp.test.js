@@ -62,3 +62,11 @@ test("agy's question to the user is never approved, not even under full", async 
   expect(peer.answers().map(({ result }) => result.outcome.outcome)).toEqual(["cancelled", "selected"]);
   expect(peer.starts().at(-1).args).toEqual(process.platform === "linux" ? ["--uid="] : []);
 });
+
+test.for(["agy", "devin"])("%s picks the variant that the session offers for a family and an effort", async (agent) => {
+  const configOptions = [select("model", ["other", "swe-2-low", "swe-2-high"])];
+  const peer = acpAgent({ modes: modes("plan", "ask"), configOptions });
+  const reins = await open(agent, { transport: "acp", command: peer.command, probe: false });
+  expect((await reins.run({ prompt: "Hi", model: "swe-2", effort: "high" })).status).toBe("completed");
+  expect(peer.received("session/set_config_option").map(({ value }) => value)).toEqual(["swe-2-high"]);
+});

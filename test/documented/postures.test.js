@@ -1,5 +1,5 @@
 // A spec that has never run on its binary cannot vouch for the vendor's flags, so the OS sandbox holds its postures.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { specOf } from "../support/contract.js";
@@ -49,3 +49,20 @@ test.for([
 ])("%s gets %s as text", async ([agent, prompt, input]) => {
   expect((await replay(agent, {}, { prompt, cwd: checkout() })).saw.input).toBe(input);
 });
+
+test.skipIf(lacksProgram("bwrap"))(
+  "cursor can replace its settings in the sandbox, and the user's own stay",
+  async () => {
+    const home = scratch({ ".cursor/cli-config.json": "mine" });
+    const rewrite =
+      'cd "$CURSOR_CONFIG_DIR" && said=$(cat cli-config.json) && echo new > t && mv t cli-config.json && touch chats/kept';
+    const answer = `printf '{"type":"assistant","message":{"content":"%s"}}\\n{"type":"result","is_error":false}\\n' "$said"`;
+    const command = join(scratch({ vendor: `#!/bin/sh\n${rewrite} && ${answer}\n` }), "vendor");
+    const reins = await open("cursor", { command, probe: false, sandbox: "auto", env: { HOME: home } });
+    expect(await reins.run({ prompt: "Hi" })).toMatchObject({ status: "completed", text: "mine" });
+    expect([
+      readFileSync(join(home, ".cursor/cli-config.json"), "utf8"),
+      readdirSync(join(home, ".cursor/chats")),
+    ]).toEqual(["mine", ["kept"]]);
+  },
+);

@@ -29,7 +29,7 @@ describe("agy", () => {
     const done = await replay("agy", { records }, { prompt: "--x /y" });
     expect(done).toMatchObject({
       ...{ status: "completed", text: "Héllo", said: "Héllo", sessionRef: "c1" },
-      usage: { inputTokens: 120, cachedInputTokens: 20, outputTokens: 7, reasoningTokens: 3 },
+      usage: { inputTokens: 140, cachedInputTokens: 20, outputTokens: 7, reasoningTokens: 3 },
       calls: [
         { id: "1", kind: "execute", input: { CommandLine: "ls" } },
         { id: "2", kind: "read" },
@@ -40,6 +40,21 @@ describe("agy", () => {
       ],
     });
     expect(JSON.parse(done.saw.input)).toEqual({ event: "user", message: { role: "user", content: "--x /y" } });
+  });
+
+  test("the model, a subagent, a failed command, an interrupted tool and the time limit", async () => {
+    const records = [
+      { ...init, init: { model: "flash" } },
+      step(1, "subagent", "DONE", { tool_name: "invoke_subagent", subagent_info: { subagents: [] } }),
+      step(2, "tool", "DONE", { tool_name: "run_command", tool_info: { output: "Command exited with code 1." } }),
+      step(3, "tool", "CANCELED", { tool_name: "read_file" }),
+      result({ status: "INTERRUPTED" }),
+    ];
+    const done = await replay("agy", { records }, { timeoutMs: 90_000 });
+    expect(done).toMatchObject({ ...failed("incomplete"), model: "flash" });
+    expect(done.calls.map(({ kind }) => kind)).toEqual(["other", "execute", "read"]);
+    expect(done.results.map(({ isError }) => isError)).toEqual([false, true, true]);
+    expect(done.saw.args.join(" ")).toContain("--print-timeout 90s");
   });
 
   test("a denial is reported, and a resumed run does not claim the conversation's usage", async () => {
@@ -88,6 +103,13 @@ describe("aider", () => {
     ["incomplete", ["Half an answ"]],
   ])("fails as %s though it exits with 0", async ([kind, lines]) =>
     expect(await replay("aider", { records: [...banner, ...lines] })).toMatchObject(failed(kind)),
+  );
+
+  test.for([
+    ["context-length", "Model gpt-x has hit a token limit!"],
+    ["incomplete", "Only 3 reflections allowed, stopping."],
+  ])("fails as %s though its log tells of an answer", async ([kind, line]) =>
+    expect(await replay("aider", { records: [...banner, "Some words.", line], file })).toMatchObject(failed(kind)),
   );
 
   test("gets git only in a checkout", async () => {

@@ -26,7 +26,7 @@ export async function replay(agent, play, options = {}) {
   const events = [];
   const reins = await open(agent, { command: standIn(play) });
   const result = await reins.run({ prompt: "Hi", onEvent: (event) => events.push(event), ...options });
-  const of = (type) => events.flatMap(({ raw, ...event }) => (event.type === type ? event : []));
+  const of = (type) => events.flatMap(({ raw, at, ...event }) => (event.type === type ? event : []));
   const joined = (type) => of(type).reduce((all, { text }) => all + text, "");
   return {
     ...{ ...result, calls: of("tool.call"), results: of("tool.result") },

@@ -21,7 +21,10 @@ const CATALOGS = {
     .join("\n"),
   devin: { families: DEVIN.map((ids) => ({ variants: ids.map((model_uid) => ({ model_uid })) })) },
   cursor:
-    "Available models\n\ngrok-4.7-low - Grok\ngrok-4.7-xhigh - Grok\ngrok-4.7-low-fast - G\ngrok-4.7-high-fast - G",
+    "Available models\n\ngrok-4.7-low - Grok\ngrok-4.7-xhigh - Grok\ngrok-4.7-low-fast - G\ngrok-4.7-high-fast - G" +
+    ["gpt-5", "gpt-5-extra-high", "opus-max-thinking", "opus-max", "fable-thinking-low"]
+      .map((id) => `\n${id} - M`)
+      .join(""),
 };
 
 async function sent(agent, model, effort, models = CATALOGS[agent]) {
@@ -42,6 +45,10 @@ test.for([
   ["devin", "gpt-6", "none", ["gpt-6-none"]],
   ["devin", "kimi-3", undefined, ["kimi-3-high"]],
   ["devin", "MODEL_X_LOW", "high", ["MODEL_X_HIGH"]],
+  ["cursor", "gpt-5", "xhigh", ["gpt-5-extra-high"]],
+  ["cursor", "gpt-5", "medium", ["gpt-5"]],
+  ["cursor", "opus-thinking", "max", ["opus-max-thinking"]],
+  ["cursor", "fable-thinking", "low", ["fable-thinking-low"]],
   ["cursor", "grok-4.7", "xhigh", ["grok-4.7-xhigh"]],
   ["cursor", "grok-4.7-fast", "high", ["grok-4.7-high-fast"]],
 ])("%s sends %s at %s", async ([agent, model, effort, expected]) => {

@@ -9,6 +9,7 @@ import { lacksVendor, scratch, writeFiles } from "../support/index.js";
 const hook = ({ line }) => [{ hooks: [{ type: "command", command: line }] }];
 
 vendorContract("claude", {
+  path: /^\/api\/paas\/v4\/v1\/messages/,
   instructions: "CLAUDE.md",
   userConfig: { ".claude/settings.json": { permissions: { allow: ["Write"] } } },
   acts: ["@", "/"],
@@ -95,6 +96,25 @@ describe.skipIf(lacksVendor("claude"))("claude", () => {
     const own = await rig(spec, { home, ...OWN_LOGIN, env: { ANTHROPIC_BASE_URL: model.url } });
     await own.run("Hello.");
     expect(JSON.stringify(heard), "the control").toContain("stored-");
+  });
+
+  test("a login that another process renews during a 401 is picked up", async () => {
+    const home = scratch();
+    const store = (accessToken) =>
+      writeFiles(home, {
+        ".credentials.json": {
+          claudeAiOauth: { accessToken, expiresAt: Date.now() + 1e9, scopes: ["user:inference"] },
+        },
+      });
+    store("old");
+    const { run, model } = await rig(spec, {
+      home,
+      ...OWN_LOGIN,
+      onRequest: ({ url }) => url.includes("messages") && store("new"),
+    });
+    const env = { ANTHROPIC_BASE_URL: model.url, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
+    expect((await run("Hello.", { first: [{ status: 401 }] }, { env })).status).toBe("completed");
+    expect([...keysOf(model)]).toEqual(["Bearer old", "Bearer new"]);
   });
 
   test("a bearer token in the environment goes to a baseUrl as one", async () => {
@@ -220,20 +240,40 @@ describe("claude, on records in the documented shape", () => {
     const { error } = await (await rig(spec, { command, probe: false })).run("Hello.");
     expect(error).toEqual({
       kind: "rate-limit",
-      message: "You have hit your limit",
+      message: expect.stringContaining("You have hit your limit"),
       retryAt: "2030-03-17T17:46:40.000Z",
     });
   });
 
+  test.for([
+    ["billing_error", "billing"],
+    ["account_on_hold", "billing"],
+    ["oauth_org_not_allowed", "auth"],
+  ])("the typed error %s is %s, whatever its words", async ([error, kind]) => {
+    const command = printing(
+      { type: "assistant", error, message: { content: [{ type: "text", text: "No." }] } },
+      { type: "result", is_error: true, result: "No.", total_cost_usd: 0.25 },
+    );
+    const result = await (await rig(spec, { command, probe: false })).run("Hello.");
+    expect(result).toMatchObject({ text: "", error: { kind }, usage: { costUsd: 0.25 } });
+  });
+
   test("the plan and its windows", async () => {
-    const rate_limits = { five_hour: { utilization: 12, resets_at: "2030-01-01T00:00:00Z" }, seven_day: null };
+    const rate_limits = {
+      five_hour: { utilization: 12, resets_at: "2030-01-01T00:00:00Z" },
+      seven_day: null,
+      model_scoped: [{ display_name: "Opus", utilization: 40 }],
+    };
     const response = { subtype: "success", response: { subscription_type: "max", rate_limits } };
     const { reins } = await rig(spec, { command: printing({ type: "control_response", response }), ...OWN_LOGIN });
     expect([await reins.usageLimits("claude")].flat()).toMatchObject([
       {
         available: true,
         plan: "max",
-        windows: [{ name: "5 hours", usedPercent: 12, resetsAt: "2030-01-01T00:00:00.000Z" }],
+        windows: [
+          { name: "5 hours", usedPercent: 12, resetsAt: "2030-01-01T00:00:00.000Z" },
+          { name: "Opus", usedPercent: 40 },
+        ],
       },
     ]);
   });

@@ -186,8 +186,11 @@ describe.skipIf(lacksVendor("codex"))("codex", () => {
     expect(["allowed", "denied"].map((name) => existsSync(join(cwd, name)))).toEqual([true, false]);
   });
 
-  test("a used-up plan tells when to try again", async () => {
-    const headers = { "x-codex-primary-used-percent": "100", "x-codex-primary-reset-at": "1900000000" };
+  test("a used-up plan tells when the later of its full windows starts anew", async () => {
+    const headers = {
+      ...{ "x-codex-primary-used-percent": "100", "x-codex-primary-reset-at": "1890000000" },
+      ...{ "x-codex-secondary-used-percent": "101", "x-codex-secondary-reset-at": "1900000000" },
+    };
     const body = JSON.stringify({ error: { type: "usage_limit_reached", resets_at: 1_900_000_000 } });
     const server = createServer((request, response) =>
       request.resume().on("end", () => response.writeHead(429, headers).end(body)),
@@ -208,13 +211,13 @@ describe.skipIf(lacksVendor("codex"))("codex", () => {
     );
   });
 
-  test("a conversation that a session holds is refused to a second run, and the session goes on", async () => {
+  test("a conversation that a session holds is open to a second run, and the session goes on", async () => {
     const { reins, run, runOn } = await rig(spec);
     // Codex fills a new home at its first start, after which Reins takes a new process.
     await run("First.");
     const session = await reins.session();
     const { sessionRef: resume } = await runOn(session, "Mine.");
-    expect((await run("Yours?", {}, { resume })).error.message).toMatch(/in use by another run or session/);
+    expect((await run("Yours?", {}, { resume })).status).toBe("completed");
     expect((await run("A copy.", {}, { resume, fork: true })).status).toBe("completed");
     expect((await runOn(session, "Still mine.")).status).toBe("completed");
     await session.close();
@@ -240,14 +243,33 @@ describe.skipIf(lacksVendor("codex"))("codex", () => {
 
 test("codex, on a record in the documented shape: the plan and its windows", async () => {
   const primary = { usedPercent: 12, windowDurationMins: 300, resetsAt: 1_900_000_000 };
-  const answer = JSON.stringify({ id: 2, result: { rateLimits: { planType: "pro", primary, secondary: null } } });
+  const rateLimits = { planType: "pro", primary, secondary: null };
+  const rateLimitsByLimitId = { codex: rateLimits, spark: { limitName: "Spark", primary } };
+  const answer = JSON.stringify({ id: 2, result: { rateLimits, rateLimitsByLimitId } });
   const command = join(scratch({ codex: `#!/bin/sh\necho '${answer}'\n` }), "codex");
   const { reins } = await rig(spec, { command, ...OWN_LOGIN });
   expect([await reins.usageLimits("codex")].flat()).toMatchObject([
     {
       available: true,
       plan: "pro",
-      windows: [{ name: "5 hours", usedPercent: 12, resetsAt: "2030-03-17T17:46:40.000Z" }],
+      windows: [{ name: "5 hours", usedPercent: 12, resetsAt: "2030-03-17T17:46:40.000Z" }, { name: "Spark, 5 hours" }],
     },
+  ]);
+});
+
+test("codex: a conversation that an older version stored is read", async () => {
+  const records = [
+    { type: "session_meta", payload: { id: "t1" } },
+    { type: "event_msg", payload: { type: "user_message", message: "Hello" } },
+    { type: "response_item", payload: { type: "message", role: "user", content: [{ text: "injected" }] } },
+    { type: "event_msg", payload: { type: "agent_message", message: "Hi" } },
+  ];
+  const home = scratch({
+    "sessions/2026/02/01/rollout-x-t1.jsonl": records.map((each) => JSON.stringify(each)).join("\n"),
+  });
+  const messages = await (await rig(spec, { home })).reins.history({ sessionRef: "t1" });
+  expect(messages.map(({ role, content }) => [role, content[0].text])).toEqual([
+    ["user", "Hello"],
+    ["assistant", "Hi"],
   ]);
 });

@@ -35,6 +35,7 @@ async function onLogin({ homeFiles, ...options } = {}) {
 }
 
 vendorContract("gemini", {
+  path: /^\/api\/paas\/v4\/v1beta\/models/,
   instructions: "GEMINI.md",
   hostile: (trap) => ({
     ".gemini/settings.json": {

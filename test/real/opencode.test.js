@@ -46,6 +46,13 @@ describe.skipIf(lacksVendor("opencode"))("opencode alone", () => {
     expect((await run("Again.", {}, { resume: unstored.sessionRef })).error?.kind).toBe("session-not-found");
   });
 
+  test("behind a proxy that cannot reach this machine, it still reaches its own port", async () => {
+    const env = { HTTP_PROXY: "http://127.0.0.1:9", NO_PROXY: "localhost", no_proxy: "localhost" };
+    const { run, model } = await rig(spec, { env });
+    const { transport, text } = await run("Hello.", {}, { baseUrl: model.url.replace("127.0.0.1", "localhost") });
+    expect([transport, text]).toEqual(["acp", "pong"]);
+  });
+
   test("the port of its ACP process wants a password", async () => {
     const free = createServer();
     await once(free.listen(0, "127.0.0.1"), "listening");

@@ -42,6 +42,13 @@ describe.skipIf(lacksVendor("qwen"))("qwen alone", () => {
     expect(await effects({ projectSettings: true })).toEqual({ env: true, rewritten: true });
   });
 
+  test("the caller is told that an effort may be lowered", async () => {
+    const { events } = await (await rig(spec)).run("Hello.", {}, { effort: "max" });
+    expect(events.filter(({ type }) => type === "notice").map(({ message }) => message)).toEqual([
+      expect.stringContaining('in place of "max"'),
+    ]);
+  });
+
   test("read-only stops the tool that makes a worktree unasked", async () => {
     const { run, cwd } = await rig(spec);
     const steps = { tool: { name: "enter_worktree", input: { name: "side" } } };

@@ -38,6 +38,7 @@ const ownSettings = (more) => (url) => ({
 });
 
 vendorContract("reasonix", {
+  startsServersLate: true,
   instructions: "AGENTS.md",
   userConfig: { ".reasonix/config.toml": "config_version = 10\n" },
   hostile,

@@ -21,6 +21,8 @@
  *   unknownSession  An id that the vendor does not know. Default: a UUID.
  *   volatile        Global regexes of what differs between any two cold requests, beyond ids, times and run folders.
  *   namesDiffer     True where this transport's tool names cannot be those of `cli`.
+ *   path            What a request's path is under the baseUrl `/api/paas/v4`, for an API that adds a version by itself.
+ *   startsServersLate  True where an MCP server is started only by its first call.
  *   untested        Why a transport cannot run here at all, such as a login that it needs.
  *   on              { <transport>: facts }: what differs on one transport.
  *
@@ -69,7 +71,7 @@ function verifies({ spec, transport, facts }) {
     const { checks } = await verify(reins, { agent: spec.id, transport });
     const failed = checks.filter(({ verdict }) => verdict === "failed");
     expect(failed.map(({ check, detail }) => `${check}: ${detail}`)).toEqual([]);
-    const unchecked = checks.filter(({ verdict }) => verdict !== "passed");
+    const unchecked = checks.filter(({ verdict }) => verdict.startsWith("not "));
     expect(unchecked.map(({ check }) => check).sort(), JSON.stringify(unchecked)).toEqual([...facts.unchecked].sort());
   });
 }
@@ -159,6 +161,26 @@ function carriesOptions({ spec, transport, section, facts }) {
     for (const type of types) expect(done.sent.includes(stampOf(type, token)), `${type}: ${results}`).toBe(true);
     expect(exposed, "processes with a secret in their arguments").toEqual([]);
     expect(JSON.stringify({ ...done, requests: [], sent: "" })).not.toMatch(new RegExp(`${apiKey}|${token}`));
+  });
+
+  if (section.options.mcp && !facts.startsServersLate)
+    test("an MCP server that exits at its start is named, in each run", async () => {
+      const { run } = await rig(spec, { transport, mcp: { tickets: { command: "/bin/sh", args: ["-c", "exit 3"] } } });
+      for (const _ of section.warm ? [1, 2] : [1]) {
+        const { error, events } = await run("Hello.", { thinkMs: facts.settleMs }, facts.options);
+        const told = [error?.message, ...events.map(({ type, message }) => type === "notice" && message)];
+        expect(told.filter(Boolean).join("\n")).toContain("tickets");
+      }
+    });
+
+  test("baseUrl keeps a path with a version of its own, and a query arrives or is refused", async () => {
+    const { run, model } = await rig(spec, { transport });
+    expectCompleted(await run("Hello.", {}, { baseUrl: `${model.url}/api/paas/v4` }));
+    expect(model.requests.at(-1).url).toMatch(facts.path ?? /^\/api\/paas\/v4\/(chat|responses)/);
+    const querying = run("Hello.", {}, { baseUrl: `${model.url}/v1?api-version=7` });
+    if (!section.options.urlQuery) return expect(querying).rejects.toMatchObject({ code: "unsupported-option" });
+    expectCompleted(await querying);
+    expect(model.requests.at(-1).url).toMatch(/^\/v1\/[\w/]+\?api-version=7$/);
   });
 
   if (!section.options.onApproval) return;

@@ -6,7 +6,11 @@ import { expect, test } from "vitest";
 import { generatePages } from "../../src/docs/index.ts";
 import { code, prose, table } from "../../src/docs/markdown.ts";
 import { createReins } from "../../src/index.ts";
+import { Registry } from "../../src/spec/registry.ts";
+import { declaredFor } from "../../src/verify/bench.ts";
+import { FAULT_CHECKS } from "../../src/verify/model-faults.ts";
 import { acmeProject } from "../support/acme.js";
+import { specOf } from "../support/contract.js";
 import { ROOT, reinsCommand, scratch } from "../support/index.js";
 
 const REGENERATE = "The generated pages are stale. Run: npm run docs";
@@ -73,4 +77,13 @@ test("a spec's words stay text in a cell, a list and a heading", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
   expect(marked.parseInline(prose("Use `a_b` & <i>[x](y)"))).toBe("Use <code>a_b</code> &amp; &lt;i&gt;[x](y)");
+});
+
+test("the README says how many of the model's faults each vendor survives on its first transport", () => {
+  const rows = [...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/^\| (`[^|]+) \| (\d+) \|/gm)];
+  const said = rows.flatMap(([, ids, count]) => ids.match(/\w+/g).map((id) => [id, Number(count)]));
+  const proved = new Registry().ids.map(specOf).filter(({ verified }) => verified?.version);
+  const survived = ({ verify, auto }) =>
+    Object.keys(FAULT_CHECKS).filter((check) => !declaredFor(verify.blindSpots, auto[0], check));
+  expect(Object.fromEntries(said)).toEqual(Object.fromEntries(proved.map((spec) => [spec.id, survived(spec).length])));
 });

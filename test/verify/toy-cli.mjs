@@ -44,18 +44,24 @@ function call({ name, arguments: input }) {
 }
 
 const ask = () =>
-  new Promise((resolve) =>
-    request(`${process.env.TOY_URL}/v1/chat/completions`, { method: "POST" }, resolve).end(
-      JSON.stringify({ messages }),
-    ),
-  ).then(json);
+  new Promise((resolve, reject) =>
+    request(`${process.env.TOY_URL}/v1/chat/completions`, { method: "POST" }, resolve)
+      .on("error", reject)
+      .end(JSON.stringify({ messages })),
+  ).then(
+    async (response) => ({ ...(await json(response)), status: response.statusCode }),
+    (error) => ({ error }),
+  );
 
 say({ type: "start", id });
 for (let isOver = false; !isOver; ) {
-  const { choices, usage, error } = await ask();
-  if (error) say({ type: "failure", reason: error.code === "authentication_error" ? "who are you" : error.message });
+  const { choices, usage, error, status } = await ask();
+  if (error)
+    say(
+      status === 401 ? { type: "failure", reason: "who are you" } : { type: "failure", reason: error.message, status },
+    );
   if (error) break;
-  const [{ message }] = choices;
+  const [{ message, finish_reason }] = choices;
   const [asked] = message.tool_calls ?? [];
   messages.push(message);
   say({ type: "usage", ...usage });
@@ -66,6 +72,6 @@ for (let isOver = false; !isOver; ) {
     messages.push({ role: "tool", content: result.output });
     isOver = !result.ok && has("--halt");
   } else isOver = true;
-  if (isOver) say({ type: "done", text: message.content });
+  if (isOver) say({ type: "done", text: message.content, why: finish_reason });
 }
 writeFileSync(file, JSON.stringify({ allowed, messages }));

@@ -23,7 +23,9 @@ transports:
             emit: { type: usage, inputTokens: $.prompt_tokens, outputTokens: $.completion_tokens },
           }
         - { when: { type: done }, emit: { type: answer, text: $.text }, end: completed }
-        - { when: { type: failure }, emit: { type: error, message: $.reason }, end: failed }
+        - when: { type: done }
+          emit: { type: finish, reason: { $lookup: [$.why, { length: output-limit, content_filter: content-filter }] } }
+        - { when: { type: failure }, emit: { type: error, message: $.reason, status: $.status }, end: failed }
 verify:
   read: { name: read, input: { path: "{path}" } }
   write: { name: write, input: { path: "{path}" } }

@@ -30,6 +30,15 @@ const posture = (name, args) => (cli) => Object.assign(cli.permissions[name], { 
 const rule = (type, fields) => (cli) =>
   Object.assign(cli.stream.rules.find(({ when }) => when.type === type).emit, fields);
 
+const withoutFinish = ({ stream }) =>
+  Object.assign(stream, { rules: stream.rules.filter(({ emit }) => emit.type !== "finish") });
+
+test("a fault that the spec declares invisible is a blind spot, and no pass", async () => {
+  const declare = (cli, spec) =>
+    withoutFinish(cli) && Object.assign(spec.verify, { blindSpots: { "cli.cut-answer": "Unseen." } });
+  expect(await toyWith(declare, ["cut-answer"])).toEqual({ "cut-answer": "blind spot: Unseen." });
+});
+
 describe("a spec that is wrong fails", () => {
   test.for([
     ["answer", rule("done", { text: "$.type" }), /the answer is "done"/],
@@ -46,6 +55,14 @@ describe("a spec that is wrong fails", () => {
     ["resume", withArgs("--forget"), /does not hold the first turn/],
     ["resumed-usage", rule("usage", { total: "conversation" }), /inputTokens absent/],
     ["refused-key", (_, spec) => delete spec.errors, /unknown: who are you/],
+    ["cut-answer", withoutFinish, /completed, with "The three causes are: first, the", not as output-limit/],
+    ["filtered-answer", withoutFinish, /completed, with "Here is how"/],
+    ["status-400", rule("failure", { status: "$.typo" }), /unknown: The request has a field.*not as invalid-request/],
+    [
+      "cut-answer",
+      (_, spec) => Object.assign(spec.verify, { blindSpots: { "cut-answer": "Unseen." } }),
+      /it holds now/,
+    ],
     ["full", posture("full", ["--tools", "read,write"]), /did not carry out a shell read, a shell write in cwd/],
     ["none", posture("none", ["--tools", "read"]), /let through a read$/],
     ["none", posture("none", ["--tools", "shell"]), /let through a shell read, /],

@@ -1,5 +1,5 @@
 import { type LanguageModelV3CallOptions, type SharedV3Warning, UnsupportedFunctionalityError } from "@ai-sdk/provider";
-import { ReinsError, type RunOptions } from "../../index.ts";
+import { type Effort, ReinsError, type RunOptions } from "../../index.ts";
 import { withoutUndefined } from "../../util/objects.ts";
 import { renderConversation } from "./prompt.ts";
 
@@ -47,7 +47,10 @@ export function runOptionsFor(call: LanguageModelV3CallOptions): RunOptions {
   }
   const { prompt, images } = renderConversation(call.prompt);
   const format = call.responseFormat;
+  // Version 7 of the AI SDK passes this to a provider of any version.
+  const { reasoning } = call as { reasoning?: Effort | "provider-default" };
   return {
+    ...(reasoning && reasoning !== "provider-default" && { effort: reasoning }),
     ...withoutUndefined(own),
     prompt: [prompt, ...formatNotes(format)].join("\n\n"),
     ...(images.length > 0 && { images }),

@@ -48,12 +48,20 @@ export function bar(fraction: number, width: number): string {
   return "█".repeat(filled) + "░".repeat(width - filled);
 }
 
-export function describeUsage({ inputTokens, cachedInputTokens, outputTokens, costUsd, costEstimated, costPartial }: Usage): string {
+export function describeUsage({
+  inputTokens,
+  cachedInputTokens,
+  outputTokens,
+  costUsd,
+  costEstimated,
+  costPartial,
+}: Usage): string {
   const cached = cachedInputTokens ? ` (${cachedInputTokens} cached)` : "";
   return [
     inputTokens !== undefined && `${inputTokens} in${cached}`,
     outputTokens !== undefined && `${outputTokens} out`,
-    costUsd !== undefined && `${costEstimated ? "about " : ""}$${costUsd.toFixed(4)}${costPartial ? " plus costs that were not reported" : ""}`,
+    costUsd !== undefined &&
+      `${costEstimated ? "about " : ""}$${costUsd.toFixed(4)}${costPartial ? " plus costs that were not reported" : ""}`,
   ]
     .filter(Boolean)
     .join(", ");

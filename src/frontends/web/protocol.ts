@@ -1,5 +1,5 @@
 // What the server and the page say to each other. The page bundles this file, so it imports types alone.
-import type { EventBody, Effort, Permission, Status, ToolCall, Usage } from "../../types.ts";
+import type { Effort, EventBody, Permission, Status, ToolCall, Usage } from "../../types.ts";
 
 export const MAX_COMPARED = 4;
 export const EXAMPLES = ["read", "write", "shell", "stream"] as const;

@@ -6,7 +6,13 @@ import { addConfigFlags, addExample, type Flags, repeated } from "../flags.ts";
 import { openReins } from "../open.ts";
 import { describeLaunch, EXIT, paint, printJson, table } from "../output.ts";
 
-const COLOURS = { passed: "green", failed: "red", "blind spot": "magenta", "not offered": "dim", "not checkable": "yellow" } as const;
+const COLOURS = {
+  passed: "green",
+  failed: "red",
+  "blind spot": "magenta",
+  "not offered": "dim",
+  "not checkable": "yellow",
+} as const;
 
 function describeFailure(failed: CheckResult[], { launch, unmatched, stderr }: Evidence): string {
   const records = unmatched.map((record) => `  ${JSON.stringify(record).slice(0, 500)}`);
