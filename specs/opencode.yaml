@@ -37,6 +37,8 @@ tools:
 denials: unavailable tool|rule which prevents you|rejected permission
 errors:
   - { match: Session not found, kind: session-not-found }
+  # The server is its own, and its log names the cause.
+  - { match: Unexpected server error, kind: unknown }
   - { match: Cannot connect to API, kind: network }
 auto: [acp, cli]
 transports:
@@ -265,6 +267,7 @@ transports:
         ~/.config/opencode/plugins]
     plugin:
       usage: false
+      unknownSession: { data.service: session }
       # A command is announced with its folder for arguments, and renamed when the real ones come.
       ignore: { params.update: { sessionUpdate: tool_call, title: bash, status: pending } }
       tool: { name: { $lookup: [$.kind, { execute: bash }] }, output: $.rawOutput.output }

@@ -106,6 +106,8 @@ transports:
         mcp:
           session: { params: { mcpServers: [] } }
           args: [--mcp-config, "{dir}/mcp.json"]
+          # Over ACP the first request would race the servers' start.
+          env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" }
           also:
             - each: mcp
               args: ["--allowed-tools=mcp__{item.key}"]

@@ -3,6 +3,7 @@ import { type McpServer, RequestError } from "@agentclientprotocol/sdk";
 import {
   type Conversation,
   type ConversationRequest,
+  compileMatch,
   findProgram,
   ignore,
   merge,
@@ -38,7 +39,8 @@ function serversOf({ capabilities, host }: Peer, mcp: ConversationRequest["mcp"]
 }
 
 /** Few agents use the protocol's code for it. */
-const isUnknownSession = (error: RequestError): boolean =>
+const isUnknownSession = ({ settings }: Peer, error: RequestError): boolean =>
+  compileMatch(settings.unknownSession ?? [])(error.toErrorResponse()) ||
   [RESOURCE_NOT_FOUND, INVALID_PARAMS].includes(error.code) ||
   (error.code !== AUTH_REQUIRED &&
     /(unknown|no such|invalid|no previous) (session|conversation)|not.?found|does not exist/i.test(describe(error)));
@@ -69,7 +71,7 @@ async function openSession(peer: Peer, request: ConversationRequest, settings: S
       return open();
     })
     .catch((error: unknown) => {
-      if (!resume || !(error instanceof RequestError) || !isUnknownSession(error)) throw error;
+      if (!resume || !(error instanceof RequestError) || !isUnknownSession(peer, error)) throw error;
       throw new TurnError("session-not-found", `${resume}: ${describe(error)}`);
     });
   const sessionId = state?.sessionId ?? (fork ? undefined : resume);

@@ -33,6 +33,7 @@ export interface PluginSettings {
   subagents?: unknown;
   usage?: "turn" | "opened" | "conversation" | false;
   steer?: string;
+  unknownSession?: unknown;
 }
 
 const TURN_KEYS = ["mode", "model", "effort", "config", "params"];
@@ -41,7 +42,7 @@ const KEYS = {
   session: [...TURN_KEYS, "allow"],
   plugin: [
     ...["initialize", "authenticate", "answers", "ignore", "noticeText", "errorText", "retryText", "questions"],
-    ...["tool", "subagents", "usage", "steer"],
+    ...["tool", "subagents", "usage", "steer", "unknownSession"],
   ],
 };
 

@@ -20,9 +20,10 @@ async function scan(store: Store, file: string, sink: Sink, isEnough: (records: 
   const rules = compileRules(store.history.rules);
   const stream = createReadStream(file);
   let records = 0;
+  let isDone = false;
   const take = (record: unknown): void => {
-    if (stream.destroyed) return;
-    if (isEnough(records++)) stream.destroy();
+    isDone ||= isEnough(records++);
+    if (isDone) stream.destroy();
     else rules(record, sink);
   };
   await readRecords(stream, "ndjson", take).catch((error) => {

@@ -24,7 +24,8 @@ export function turnPort(
   };
 
   const report: Turn["report"] = (reported, raw) => {
-    watch.heardRecord();
+    if (reported.type === "notice") watch.heardText();
+    else watch.heardRecord();
     sink(redactor.redact(reported as Emitted), redactor.redact(raw));
   };
 

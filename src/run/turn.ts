@@ -86,7 +86,7 @@ export class ActiveTurn implements LinkListener {
   }
 
   stderr(text: string): void {
-    this.#watch.heardStderr();
+    this.#watch.heardText();
     this.#stderr.write(text);
   }
 

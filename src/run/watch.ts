@@ -58,7 +58,8 @@ export class Watch {
     this.#timers.add(setInterval(look, Math.min(limit / 8, 1000)));
   }
 
-  heardStderr(): void {
+  /** A notice, or standard error. */
+  heardText(): void {
     this.#activity++;
   }
 

@@ -133,7 +133,7 @@ export class Answer {
   #repeatsNarration(text: string): boolean {
     const [narration, streamed] = [this.#beforeCall, this.#deltas];
     if (!narration || (streamed && text.startsWith(streamed))) return false;
-    if (narration.includes(text.trim())) {
+    if (text.length <= narration.length && narration.includes(text.trim())) {
       this.#beforeCall = narration.startsWith(text) ? narration.slice(text.length).trimStart() : "";
       this.#earlier = this.#earlier.endsWith(text) ? this.#earlier : text;
       return true;

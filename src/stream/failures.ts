@@ -24,7 +24,7 @@ const BY_STATUS: Record<number, ErrorKind[]> = {
 const PROSE: [ErrorKind, string][] = [
   [
     "unwritable",
-    "ENOSPC|EDQUOT|EROFS|dis[kc] quota|no space left|disk is full|read-?only (file system|database)|E(ACCES|PERM)\\b.{0,40}(mkd(ir|temp)|open)|denied \\(os error 13",
+    "ENOSPC|EDQUOT|EROFS|dis[kc] quota|no space left|disk is full|read-?only (file system|database)|E(ACCES|PERM)\\b.{0,40}open|\\bE[A-Z]{4,}: .{0,40}, mkd(ir|temp)|denied \\(os error 13",
   ],
   [
     "billing",

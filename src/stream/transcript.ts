@@ -230,6 +230,8 @@ export class Transcript {
   }
 
   #fail(emitted: Emitted): void {
+    // What a vendor says after it has aborted is an after-effect, not the cause.
+    if (this.end === "aborted") return;
     const message = textOf(emitted.message) || JSON.stringify(emitted.message ?? this.#raw ?? "");
     const status = Number(emitted.status) || undefined;
     const known = classify(this.#spec, message, status);

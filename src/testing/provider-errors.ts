@@ -11,7 +11,7 @@ const MESSAGES: Record<number, string> = {
   402: "Insufficient balance.",
   403: "This key has no permission to use the resource.",
   404: "The model scripted does not exist.",
-  429: "Rate limit reached.",
+  429: "Rate limit reached (429).",
   500: "Internal server error.",
   529: "Overloaded.",
 };

@@ -87,5 +87,10 @@ test("each model lists the levels of its family", async () => {
     "grok-4.7-xhigh: low,xhigh",
     "grok-4.7-low-fast: low,high",
     "grok-4.7-high-fast: low,high",
+    "gpt-5: medium,xhigh",
+    "gpt-5-extra-high: medium,xhigh",
+    "opus-max-thinking: max",
+    "opus-max: max",
+    "fable-thinking-low: low",
   ]);
 });

@@ -165,7 +165,7 @@ describe("the command", () => {
   });
 
   test("shows the launch and the unmatched records of a failed check, and exits 1", async () => {
-    const cwd = scratch({ "toy.yaml": TOY.replace("type: done", "type: finished") });
+    const cwd = scratch({ "toy.yaml": TOY.replaceAll("type: done", "type: finished") });
     const { exitCode, stdout } = await reinsCommand(["verify", "toy.yaml", "--check", "answer"], { cwd, env });
     expect(stdout).toMatch(/cli +answer +failed/);
     expect(stdout).toContain("toy-cli.mjs --tools read");
