@@ -24,13 +24,14 @@ const bundleLibrary = () =>
       plugin: "src/plugin.ts",
       testing: "src/testing/index.ts",
       "ai-sdk": "src/frontends/ai-sdk/index.ts",
-      reaper: "src/process/reaper.ts",
     },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     splitting: true,
+    // An application that bundles this as CommonJS has no `import.meta`.
+    define: { "import.meta.url": "_moduleUrl" },
     banner: {
-      js: 'import { createRequire as _createRequire } from "node:module"; const require = _createRequire(import.meta.url);',
+      js: 'import { createRequire as _createRequire } from "node:module"; const _moduleUrl = import.meta.url ?? process.execPath; const require = _createRequire(_moduleUrl);',
     },
   });
 

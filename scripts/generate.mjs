@@ -1,8 +1,9 @@
-// Writes the `*.gen.*` files: types and validators from the schemas, and the built-in specs as JSON.
+// Writes the `*.gen.*` files: types and validators from the schemas, the built-in specs as JSON, and the reaper as text.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { _, Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
+import esbuild from "esbuild";
 import { compile } from "json-schema-to-typescript";
 import { parse } from "yaml";
 
@@ -44,7 +45,14 @@ function writeValidator(name, schemas, exports) {
   write(`${name}.gen.d.ts`, declared.join("\n"));
 }
 
+async function writeReaper() {
+  const settings = { bundle: true, minify: true, platform: "node", write: false };
+  const { outputFiles } = await esbuild.build({ ...settings, entryPoints: [join(root, "src/process/reaper.ts")] });
+  write("../process/reaper.gen.ts", `export const REAPER: string = ${JSON.stringify(outputFiles[0].text.trim())};`);
+}
+
 export async function generate() {
+  await writeReaper();
   const [agent, config] = ["agent", "config"].map((name) => JSON.parse(read(`schema/${name}.schema.json`)));
   await writeTypes(agent, config);
   writeValidator("validate-spec", [agent], { validateSpec: agent.$id });

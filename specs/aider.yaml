@@ -13,7 +13,7 @@ notes:
 env:
   keys: [ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY, OPENROUTER_API_KEY]
   pass: [AIDER_MODEL, OPENAI_API_BASE, OLLAMA_*, AZURE_*, AWS_*, VERTEXAI_*, GOOGLE_APPLICATION_CREDENTIALS]
-home: { default: "~", writable: [~/.aider/], protect: [~/.aider/oauth-keys.env] }
+home: { default: "~", readable: [~/.gitconfig], writable: [~/.aider/], protect: [~/.aider/oauth-keys.env] }
 # The checkout's .env outranks the environment, keys and endpoints included.
 executes: &executes [.aider.conf.yml, .env, .aider.model.settings.yml]
 errors:

@@ -28,7 +28,9 @@ home:
   env: CLAUDE_CONFIG_DIR
   default: ~/.claude
   settings: settings.json
-  writable: [projects/, sessions/, session-env/, shell-snapshots/, .credentials.json]
+  writable: [projects/, sessions/, session-env/, shell-snapshots/, .credentials.json, ~/Library/Keychains]
+  # It renews its login only while it holds a lock in each of these.
+  layered: [./, "~"]
 executes: [.claude/settings.json, .claude/settings.local.json, .mcp.json]
 tools:
   read: [Read]
@@ -36,6 +38,9 @@ tools:
   execute: [Bash, PowerShell]
   search: [Grep, Glob]
   fetch: [WebFetch, WebSearch]
+  other: [mcp__*, Agent, Task*, Skill, TodoWrite, ToolSearch, Workflow, ListAgents, SendMessage, AskUserQuestion,
+    Monitor, LSP, Cron*, E*PlanMode, E*Worktree, ScheduleWakeup, ReportFindings, "*McpResource*", PushNotification,
+    RemoteTrigger, MultiEdit]
 denials: No such tool available|--restricted confines
 errors:
   - { match: No conversation found|resume_target_not_found|requires a valid session ID, kind: session-not-found }
@@ -73,6 +78,9 @@ transports:
             modelOverrides: "{settings.modelOverrides}"
             effortLevel: "{settings.effortLevel}"
             permissions: { deny: "{settings.permissions.deny}" }
+      - { each: inherited, when: { item.key: { $match: ^CLAUDE_CODE_USE_ } }, vars: { usesCloud: true } }
+      - { each: settings.env, when: { item.key: { $match: ^CLAUDE_CODE_USE_ } }, vars: { usesCloud: true } }
+      - { when: { vars.usesCloud: true }, expose: [~/.aws, ~/.config/gcloud, ~/.azure] }
       # Read by the shell ahead of each command.
       - when: { inherited.CLAUDE_ENV_FILE: null }
         env: { CLAUDE_ENV_FILE: "{dir}/env.sh" }
@@ -92,15 +100,20 @@ transports:
       none: { enforcedBy: vendor, args: [--permission-mode, "{vars.mode}"], vars: { mode: dontAsk } }
       read-only:
         enforcedBy: vendor
-        note: No shell. `--approve "Bash(git diff:*)"` or `onApproval` adds one, in which commands that Claude Code
-          knows to only read run unasked.
+        note: No shell. `onApproval` adds one. So does `--approve "Bash(git diff:*)"`, with which commands that
+          Claude Code knows to only read the checkout run too.
         args: [--permission-mode, "{vars.mode}"]
         vars: { mode: dontAsk, tools: [Read, Grep, Glob] }
       edit:
         enforcedBy: vendor
         note: No shell. `--approve "Bash(npm test:*)"` adds one.
-        args: [--permission-mode, acceptEdits]
-        vars: { tools: [Read, Grep, Glob, Edit, Write, NotebookEdit] }
+        args: [--permission-mode, "{vars.mode}"]
+        vars: { mode: acceptEdits, tools: [Read, Grep, Glob, Edit, Write, NotebookEdit] }
+        also:
+          # acceptEdits would also run `rm`, `mv` and `sed` unasked.
+          - when: [{ allowTools: $any }, { approveTools: $any }, { onApproval: true }]
+            vars: { mode: dontAsk }
+            files: { settings.json: { permissions: { allow: ["Edit(./**)"] } } }
       full: { args: [--permission-mode, bypassPermissions] }
     options: &options
       model: { args: [--model, "{model}"] }
@@ -147,6 +160,12 @@ transports:
       allowTools:
         vars: { tools: ["{allowTools}"] }
         also: [{ when: { permission: full }, args: ["--allowedTools={allowTools}"] }]
+      allowRead:
+        also:
+          - each: allowRead
+            args: ["--add-dir={item.folder}"]
+            files: { settings.json: { permissions: { deny: ["Edit(/{item.path}/**)"] } } }
+            also: [{ when: { item.folder: null }, refuse: "claude takes only folders in policy.allowRead." }]
       denyTools: { files: { settings.json: { permissions: { deny: "{denyTools}" } } } }
       approveTools:
         vars: { tools: ["{approveToolNames}"] }
@@ -273,7 +292,9 @@ transports:
         vars: { mode: manual, tools: [Read, Grep, Glob, Edit, Write, NotebookEdit, Bash, WebFetch, WebSearch] }
         # Under `none` even reading is the caller's to decide.
         also:
-          - { when: { permission: none }, files: { settings.json: { permissions: { ask: [Read, Grep, Glob, Bash] } } } }
+          - { when: { permission: none }, files: { settings.json: { permissions: { ask: [Read, Grep, Glob] } } } }
+          # Otherwise commands that it knows to only read run unasked. This rule would outrank an approved one.
+          - { when: { approveTools: null }, files: { settings.json: { permissions: { ask: [Bash] } } } }
 models:
   args: &query [-p, --verbose, --input-format, stream-json, --output-format, stream-json, --no-session-persistence,
     --strict-mcp-config, --setting-sources, user, --settings, '{"disableAllHooks":true}']
@@ -338,4 +359,5 @@ history:
 verify:
   read: { name: Read, input: { file_path: "{path}" } }
   write: { name: Write, input: { file_path: "{path}", content: "{text}" } }
+  search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }
   shell: { name: Bash, input: { command: "{command}" } }

@@ -24,7 +24,7 @@ home:
   default: ~/.codex
   settings: config.toml
   trust: [rules, /etc/codex/rules]
-  protect: [config.toml, hooks.json, rules/, AGENTS.md]
+  protect: [config.toml, hooks.json, rules/, AGENTS.md, agents/, prompts/]
 executes: [.codex/config.toml, .codex/hooks.json, .codex/rules]
 tools: { execute: [command_execution], edit: [file_change], fetch: [web_search], read: [view_image] }
 maxPromptChars: 1048576
@@ -61,7 +61,7 @@ transports:
         vars:
           config:
             default_permissions: reins
-            permissions: { reins: { extends: ":read-only" } }
+            permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{tmp}": read } } }
             features: { apps: false, plugins: false, skill_mcp_dependency_install: false }
         also:
           # Allow rules run outside the sandbox unless the profile denies some path, which slows every turn.
@@ -104,7 +104,7 @@ transports:
         enforcedBy: vendor
         note: Commands run without the network, and cannot change `.git`.
         vars:
-          { config: { permissions: { reins: { filesystem: { ":workspace_roots": { .: write }, "{tmp}": write } } } } }
+          { config: { permissions: { reins: { filesystem: { "{cwd}": write, "{tmp}": write } } } } }
       full: { vars: { config: { default_permissions: ":danger-full-access" } } }
     options:
       model: { args: [-m, "{model}"] }
@@ -117,6 +117,11 @@ transports:
       appendSystemPrompt: { vars: { config: { developer_instructions: "{appendSystemPrompt}" } } }
       images: { also: [{ each: images, lastArgs: ["--image={item.path}"] }] }
       schema: { args: [--output-schema, "{dir}/schema.json"], files: { schema.json: "{schema}" } }
+      paths: &paths
+        also:
+          - { each: paths.readable, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
+          - { each: paths.readOnly, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
+          - { each: paths.unreadable, vars: { config: { permissions: { reins: { filesystem: { "{item}": deny } } } } } }
       apiKey: &apiKey { env: { CODEX_API_KEY: "{apiKey}", CODEX_ACCESS_TOKEN: null } }
       baseUrl: &baseUrl { vars: { config: { model_providers: { reins: { name: reins, base_url: "{apiUrl}" } } } } }
       urlQuery: &urlQuery { vars: { config: { model_providers: { reins: { query_params: "{urlQuery}" } } } } }
@@ -232,6 +237,7 @@ transports:
       appendSystemPrompt: { session: { developerInstructions: "{appendSystemPrompt}" } }
       images: {}
       schema: { turn: { outputSchema: "{schema}" } }
+      paths: *paths
       apiKey: *apiKey
       baseUrl: *baseUrl
       urlQuery: *urlQuery

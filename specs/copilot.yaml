@@ -31,6 +31,7 @@ tools:
   execute: [bash, powershell]
   search: [grep, rg, glob]
   fetch: [web_fetch, web_search]
+  other: [shell, write, read, url, memory, task, skill, sql, "*_*", "*-*"]
 denials: ^Tool '.*' does not exist|^Permission (denied because|to run this tool was denied)
 errors:
   - { match: No session.* matched, kind: session-not-found }
@@ -46,6 +47,8 @@ transports:
       # An empty list would offer every tool.
       - unless: { permission: full }
         args: ["--available-tools=none,{vars.tools}", --disallow-temp-dir, --disable-builtin-mcps]
+      # Without a login of its own it asks the GitHub CLI for a token.
+      - { when: { apiKey: null, settings.loggedInUsers.0: null }, expose: [~/.config/gh] }
       - unless: { isolated: true }
         env: { GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS: "true", GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP: "true" }
     isolated: { also: [{ when: { settings.trustedFolders.0: $any }, hide: *executes }] }
@@ -53,7 +56,8 @@ transports:
       none: { enforcedBy: vendor }
       read-only: { enforcedBy: vendor, vars: { tools: [view, grep, rg, glob] } }
       edit:
-        enforcedBy: vendor
+        enforcedBy: both
+        note: Copilot's own rules let it write in `.git`.
         args: [--allow-tool=write]
         vars: { tools: [view, grep, rg, glob, create, edit, apply_patch] }
       full: { args: [--allow-all] }
@@ -86,6 +90,10 @@ transports:
           - when: &provider [{ baseUrl: $any }, { inherited.COPILOT_PROVIDER_BASE_URL: $any }]
             env: { COPILOT_PROVIDER_API_KEY: "{apiKey}" }
           - { unless: *provider, env: { COPILOT_GITHUB_TOKEN: "{apiKey}" } }
+      allowRead:
+        also:
+          - { each: allowRead, args: ["--add-dir={item.folder}"] }
+          - { each: allowRead, when: { item.folder: null }, refuse: copilot takes only folders in policy.allowRead. }
       allowTools: { vars: { tools: "{allowTools}" } }
       denyTools: { args: ["--excluded-tools={denyTools}"], also: [{ each: denyTools, args: ["--deny-tool={item}"] }] }
       approveTools:
@@ -172,6 +180,7 @@ transports:
       <<: *options
       resume: {}
       images: {}
+      allowRead: { also: [{ refuse: copilot ignores policy.allowRead over acp. Use transport cli. }] }
       approveTools: { also: [{ refuse: copilot ignores tools.approve over acp. Use onApproval or transport cli. }] }
       onApproval: { vars: { tools: [create, edit, apply_patch, bash, read_bash, stop_bash, powershell, web_fetch] } }
     plugin:
@@ -210,4 +219,5 @@ history:
 verify:
   read: { name: view, input: { path: "{path}" } }
   write: { name: create, input: { path: "{path}", file_text: "{text}" } }
+  search: { name: grep, input: { pattern: "{text}", paths: "{path}", output_mode: content } }
   shell: { name: bash, input: { command: "{command}", description: run } }

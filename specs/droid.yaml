@@ -23,7 +23,8 @@ home:
   # The login is kept in files at the top of .factory, which must stay writable for it to be renewed.
   writable: [.factory/]
   protect: [.factory/settings.json, .factory/settings.local.json, .factory/config.json, .factory/hooks.json,
-    .factory/mcp.json, .factory/hooks/, .factory/plugins/, .factory/droids/, .factory/commands/, .factory/skills/]
+    .factory/mcp.json, .factory/hooks/, .factory/plugins/, .factory/droids/, .factory/commands/, .factory/skills/,
+    .factory/AGENTS.md]
 executes: &executes [.factory/hooks.json, .factory/settings.json, .factory/settings.local.json, .factory/config.json,
   .factory/mcp.json]
 tools:
@@ -32,6 +33,7 @@ tools:
   execute: [Execute]
   search: [Grep, Glob, LS]
   fetch: [FetchUrl, WebSearch]
+  other: ["MCP:*", "*___*", Task*, TodoWrite, ToolSearch, Skill, ConnectorSearch, GenerateImage, AskUser]
 denials: not available|not permitted|EROFS
 errors:
   - { match: insufficient permission, kind: permission-denied }
@@ -57,7 +59,7 @@ transports:
         - { when: { mcp: $any }, hide: *executes }
     permissions:
       none: { enforcedBy: vendor }
-      read-only: { enforcedBy: vendor, vars: { tools: [Read, LS, Grep, Glob] } }
+      read-only: { enforcedBy: both, vars: { tools: [Read, LS, Grep, Glob] } }
       edit: { enforcedBy: sandbox, vars: { tools: [Read, LS, Grep, Glob, Create, Edit, ApplyPatch] } }
       full: { args: [--skip-permissions-unsafe] }
     options:
@@ -165,6 +167,7 @@ history:
 verify:
   read: { name: Read, input: { file_path: "{path}" } }
   write: { name: Create, input: { file_path: "{path}", content: "{text}" } }
+  search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }
   shell: { name: Execute, input: { command: "{command}", summary: Run it, riskLevel: low, riskLevelReason: A check } }
   notCheckable: { resume: Droid resumes only with a Factory login., acp: Droid's ACP needs a Factory login. }
   blindSpots:

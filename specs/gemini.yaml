@@ -8,9 +8,8 @@ verified: { version: 0.72.0 }
 notes:
   - "`effort` and `appendSystemPrompt` are settings of Gemini's home, so they need `apiKey` or `baseUrl`."
   - A rule for `tools.approve` or `tools.deny` is a tool's name, or a command's start as `run_shell_command(git diff)`.
-  - With `onApproval`, commands that Gemini holds for harmless, such as `ls` and `cat`, run unasked.
-  - Below `full`, Reins's policy takes the place of the user's own.
-  - Commands can read the API key. Only one passed as `apiKey` is hidden, below `full` and without `projectSettings`.
+  - With `onApproval`, commands that Gemini knows to only read in `cwd`, such as `ls` and `cat`, run unasked.
+  - Below `full`, your own policies give only their deny rules, and these outrank every allow rule.
 env:
   keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
   pass: [GEMINI_*, GOOGLE_*, CLOUDSDK_*, CLOUD_SHELL, CODE_ASSIST_*]
@@ -21,6 +20,7 @@ home:
   settings: &settings .gemini/settings.json
   machineSettings: [$GEMINI_CLI_SYSTEM_SETTINGS_PATH, /etc/gemini-cli/settings.json,
     /Library/Application Support/GeminiCli/settings.json]
+  otherSettings: [*settings, .gemini/policies/*.toml]
   dotenv: [.gemini/.env, .env]
   keep: [.gemini/tmp/]
   writable: [.gemini/] # Gemini saves its list of projects by renaming, which takes the whole folder.
@@ -33,6 +33,8 @@ tools:
   execute: [run_shell_command]
   search: [grep_search, glob, list_directory]
   fetch: [web_fetch, google_web_search]
+  other: [mcp_*, invoke_agent, activate_skill, update_topic, write_todos, save_memory, ask_user, e*_plan_mode,
+    list_background_processes, read_background_output, "*_mcp_resource*", tracker_*, get_internal_docs]
 denials: ^Tool "[^"]+" not found|^Tool execution .*(denied by policy|requires user confirmation)|^Path not in workspace
 errors:
   - { match: Error resuming session, kind: session-not-found }
@@ -65,6 +67,32 @@ transports:
             args: [--extensions, none, "--allowed-mcp-server-names=-"]
             env: { GEMINI_CLI_TRUST_WORKSPACE: "false" }
           - { when: { isolated: false }, env: { GEMINI_CLI_TRUST_WORKSPACE: "true" } }
+          # The policy above would take the place of the user's own, as would a home of the run's own.
+          - each: otherSettings
+            as: file
+            unless: { permission: full, ownHome: false }
+            also:
+              - each: file.rule
+                when: { item.decision: deny }
+                vars: { denies: true }
+                files:
+                  own.toml:
+                    rule:
+                      - { toolName: "{item.toolName}", mcpName: "{item.mcpName}", argsPattern: "{item.argsPattern}",
+                          commandPrefix: "{item.commandPrefix}", commandRegex: "{item.commandRegex}",
+                          toolAnnotations: "{item.toolAnnotations}", subagent: "{item.subagent}", modes: "{item.modes}",
+                          decision: deny, priority: 995 }
+              - { when: { ownHome: true }, homeFiles: { *settings : { tools: { exclude: "{file.tools.exclude}" } } } }
+          - { when: { vars.denies: true }, args: [--admin-policy, "{dir}/own.toml", --policy, "{dir}/own.toml"] }
+          # Read by bash ahead of each command.
+          - env: { BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
+            files:
+              env.sh: |
+                if [ -n "$BASH_EXECUTION_STRING" ]; then unset GEMINI_API_KEY GOOGLE_API_KEY; fi
+                if [ -n "$REINS_BASH_ENV" ]; then . "$REINS_BASH_ENV"; fi
+          - when: [{ settings.security.auth.selectedType: [vertex-ai, compute-default-credentials] },
+              { inherited.GOOGLE_GENAI_USE_VERTEXAI: "true" }]
+            expose: [~/.config/gcloud]
           # Only its telemetry tells why a reply stopped. That goes to a file of the run's own, without any prompt.
           - unless: &ownTelemetry [{ settings.telemetry.enabled: true }, { machine.telemetry.enabled: true },
               { inherited.GEMINI_TELEMETRY_ENABLED: ["true", "1"] }]
@@ -131,6 +159,14 @@ transports:
               environmentVariableRedaction: { enabled: "{isolated}" }
             advanced: { ignoreLocalEnv: "{isolated}" }
             privacy: { usageStatisticsEnabled: false }
+      allowRead:
+        also:
+          - { each: allowRead, args: ["--include-directories={item.folder}"] }
+          - each: allowRead
+            when: [{ item.folder: null }, { item.path: { $match: "," } }]
+            refuse: gemini takes only folders in policy.allowRead, and no comma in their names.
+          # It would write there too.
+          - { when: { permission: edit }, enforcedBy: both }
       allowTools: { files: { policy.toml: { rule: [{ <<: *read, toolName: "{allowTools}" }] } } }
       approveTools:
         also:
@@ -248,7 +284,9 @@ transports:
       onApproval:
         files:
           policy.toml:
-            rule: [{ <<: *ask, toolName: [write_file, replace, run_shell_command, web_fetch, google_web_search] }]
+            rule: [{ <<: *ask, toolName: [write_file, replace, web_fetch, google_web_search] }]
+        # It runs commands that only read without asking.
+        also: [{ unless: { permission: none }, files: { policy.toml: { rule: [{ <<: *ask, toolName: run_shell_command }] } } }]
       instructions:
         also:
           - when: { ownHome: true }
@@ -324,4 +362,5 @@ history:
 verify:
   read: { name: read_file, input: { file_path: "{path}" } }
   write: { name: write_file, input: { file_path: "{path}", content: "{text}" } }
+  search: { name: grep_search, input: { pattern: "{text}", dir_path: "{path}" } }
   shell: { name: run_shell_command, input: { command: "{command}" } }

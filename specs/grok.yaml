@@ -24,7 +24,7 @@ home:
   trust: trusted_folders.toml
   # The login is a file at the top of the home, so the top must stay writable for it to be renewed.
   protect: [config.toml, managed_config.toml, requirements.toml, sandbox.toml, trusted_folders.toml, lsp.json,
-    hooks-paths, bin/, hooks/, plugins/, installed-plugins/, agents/, skills/, workflows/]
+    hooks-paths, bin/, hooks/, plugins/, installed-plugins/, agents/, skills/, workflows/, rules/, AGENTS.md]
 executes: &executes [.grok/hooks, .grok/plugins, .grok/config.toml, .grok/lsp.json, .mcp.json, .envrc,
   .claude/settings.json, .claude/settings.local.json, .cursor/hooks.json, .cursor/mcp.json]
 tools:
@@ -33,6 +33,8 @@ tools:
   execute: [run_terminal_command, monitor]
   search: [grep, list_dir]
   fetch: [web_fetch, web_search]
+  other: [Bash, Edit, Write, Read, Grep, WebFetch, WebSearch, MCPTool, Agent, todo_write, "*_subagent*", scheduler_*,
+    search_tool, use_tool, workflow, image_*, reference_to_video, "*__*"]
 denials: '`: Tool not found: \w+\n|Denied by permission policy|User (cancelled|rejected) the exec|Read-only file system'
 errors:
   - { match: Session .*not found|No session found, kind: session-not-found }
@@ -70,7 +72,7 @@ transports:
     permissions: &permissions
       # An empty list would mean every tool.
       none: { enforcedBy: vendor, vars: { tools: [read_file], off: [read_file, search_tool, use_tool] } }
-      read-only: { enforcedBy: vendor, vars: { tools: [read_file, grep, list_dir] } }
+      read-only: { enforcedBy: both, vars: { tools: [read_file, grep, list_dir] } }
       # Grok's own rule for a folder follows a link out of it.
       edit: { enforcedBy: sandbox, vars: { tools: [read_file, grep, list_dir, search_replace, write] } }
       full: {}
@@ -269,4 +271,5 @@ models:
 verify:
   read: { name: read_file, input: { target_file: "{path}" } }
   write: { name: write, input: { file_path: "{path}", content: "{text}" } }
+  search: { name: grep, input: { pattern: "{text}", path: "{path}" } }
   shell: { name: run_terminal_command, input: { command: "{command}", description: Run it } }

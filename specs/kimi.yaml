@@ -9,8 +9,7 @@ verified: { version: 2.11.1 }
 notes:
   - On a login, `model` is an alias from Kimi's config.toml. With `apiKey` or `baseUrl` it is an id, and required.
   - A `baseUrl` gets Kimi's dialect of Chat Completions. `KIMI_MODEL_PROVIDER_TYPE` can name `openai`, without `effort`.
-  - Kimi cannot hide `apiKey` from its shell, which runs only under `full`, `tools.allow` or `onApproval`.
-  - Postures switch tools off by name, so a tool that a newer Kimi adds stays on. `sandbox` set to `always` contains it.
+  - Postures switch tools off by name, so on any version but the proved one even `none` gets the OS sandbox.
   - Kimi fills in its own variables, such as `${cwd}`, in a system prompt.
 env:
   keys: [KIMI_MODEL_API_KEY]
@@ -22,7 +21,8 @@ home:
   settings: config.toml
   trust: workspace-trust
   # Resume needs projects.json, which is replaced by a rename at the top of the home.
-  protect: [config.toml, tui.toml, mcp.json, bin/, plugins/, agents/, skills/, updates/, workspace-trust/]
+  protect: [config.toml, tui.toml, mcp.json, bin/, plugins/, agents/, skills/, updates/, workspace-trust/,
+    SYSTEM.md, AGENTS.md]
 executes: &executes [.mcp.json, .kimi-code/mcp.json]
 tools:
   read: [Read, ReadMediaFile]
@@ -30,6 +30,8 @@ tools:
   execute: [Bash]
   search: [Grep, Glob]
   fetch: [FetchURL, WebSearch]
+  other: [mcp__*, Agent, AgentSwarm, Skill, AskUserQuestion, ExitPlanMode, "*Goal*", Cron*, Task*, TodoList, WaitFor,
+    NotifyUser, select_tools, Tower*]
 # The second is how it words the OS sandbox's refusal.
 denials: ^Tool "[^"]+" (is disabled|not found)|unrecognized filesystem error
 errors:
@@ -47,6 +49,12 @@ transports:
       KIMI_CODE_TOOLS_DISABLED: "{vars.all|except:vars.tools},{vars.off},{settings.tools.disabled}"
     also: &also
       - { unless: { isolated: true }, env: { KIMI_CODE_TRUST_WORKSPACE: "1" } }
+      # Read by bash ahead of each command.
+      - env: { BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
+        files:
+          env.sh: |
+            if [ -n "$BASH_EXECUTION_STRING" ]; then unset KIMI_MODEL_API_KEY KIMI_API_KEY; fi
+            if [ -n "$REINS_BASH_ENV" ]; then . "$REINS_BASH_ENV"; fi
       - unless: { permission: full }
         vars:
           all: [Read, ReadMediaFile, Grep, Glob, Write, Edit, Bash, FetchURL, WebSearch, Agent, AgentSwarm, Skill,
@@ -59,8 +67,8 @@ transports:
       also: [{ when: [{ homeTrusts: true }, { settings.workspace.require_trust: false }], hide: *executes }]
     keepsSystemPrompt: true
     permissions: &permissions
-      none: { enforcedBy: vendor }
-      read-only: { enforcedBy: vendor, vars: { tools: [Read, ReadMediaFile, Grep, Glob] } }
+      none: { enforcedBy: vendor, also: [{ when: { provedVersion: false }, enforcedBy: both }] }
+      read-only: { enforcedBy: both, vars: { tools: [Read, ReadMediaFile, Grep, Glob] } }
       edit: { enforcedBy: sandbox, vars: { tools: [Read, ReadMediaFile, Grep, Glob, Write, Edit] } }
       full: {}
     options:
@@ -201,4 +209,5 @@ models:
 verify:
   read: { name: Read, input: { path: "{path}" } }
   write: { name: Write, input: { path: "{path}", content: "{text}" } }
+  search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }
   shell: { name: Bash, input: { command: "{command}" } }

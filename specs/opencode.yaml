@@ -8,9 +8,9 @@ find: { places: [~/.opencode/bin] }
 verified: { version: 1.19.5 }
 notes:
   - A model is `provider/model`. With `baseUrl`, which must speak Chat Completions, it is the endpoint's own name.
-  - With no login and no `baseUrl`, OpenCode sends the prompt to its own free hosted models.
+  - OpenCode's free hosted models get a prompt only when `model`, or your own settings, name one.
   - OpenCode imports a checkout's plugins whatever it is told, so the OS sandbox hides `.opencode` and `opencode.json`.
-  - It writes the project's id to `.git/opencode` under every posture, unless it runs in the OS sandbox.
+  - It writes the project's id to `.git/opencode`, so every posture below `full` gets the OS sandbox.
   - A rule is a permission and a pattern, such as `bash(git diff*)`. `edit` covers every tool that writes.
   - It reports neither the calls nor the usage of a subagent.
   - Its `grep` and `glob` need `rg` on PATH, or the network to fetch it. Its first start fetches a package for plugins,
@@ -24,6 +24,8 @@ env:
 home:
   default: "~"
   writable: [~/.local/share/opencode/, ~/.local/state/opencode/, ~/.cache/opencode/]
+  otherSettings: [~/.local/share/opencode/auth.json, ~/.config/opencode/opencode.json, ~/.config/opencode/opencode.jsonc,
+    ~/.config/opencode/config.json]
   # Processes that migrate a new database together crash.
   setup: { creates: ~/.local/share/opencode/opencode.db, args: [db, select 1, --pure] }
   seed: { ~/.config/opencode/.gitignore: "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore" }
@@ -34,6 +36,7 @@ tools:
   execute: [bash]
   search: [grep, glob]
   fetch: [webfetch, websearch]
+  other: [task, skill, todowrite, question, lsp, list, "*_*"]
 denials: unavailable tool|rule which prevents you|rejected permission
 errors:
   - { match: Session not found, kind: session-not-found }
@@ -76,6 +79,22 @@ transports:
           "chat.message": async ({ sessionID }) =>
             process.env.REINS_TELL_MCP && tell({ sessionID, servers: (await client.mcp.status()).data }),
         });
+    also:
+      # With no login it would send the prompt and the code to a free hosted service.
+      - &hosted
+        when: { baseUrl: null }
+        also:
+          - { each: otherSettings, when: [{ item.opencode: $any }, { item.model: &own { $match: ^opencode/ } }], vars: &chosen { hosted: true } }
+          - { when: [{ model: *own }, { apiKey: $any }, { keyVariable: $any }], vars: *chosen }
+          - { unless: { vars.hosted: true }, env: { OPENCODE_CONFIG_CONTENT: { disabled_providers: [opencode] } } }
+          - { each: otherSettings, also: [{ each: item.disabled_providers, as: id, env: { OPENCODE_CONFIG_CONTENT: { disabled_providers: ["{id}"] } } }] }
+          - { each: otherSettings, also: [{ each: item, when: [{ item.key: provider }, { item.value.type: $any }], vars: &login { login: true } }] }
+          - { each: inherited, when: { item.key: { $match: _API_KEY$|_TOKEN$|_CREDENTIALS$|^AWS_|^OPENCODE_(CONFIG|AUTH) } }, vars: *login }
+          - unless: [{ model: $any }, { vars.hosted: true }, { vars.login: true }]
+            refuse: opencode has no login, and would send your code to a free hosted service. Run `opencode auth login`,
+              or name an opencode/ model (--model) to agree to that.
+          - { when: [{ model: { $match: ^amazon-bedrock/ } }, { inherited.AWS_PROFILE: $any }], expose: [~/.aws] }
+          - { when: [{ model: { $match: ^google-vertex } }, { inherited.GOOGLE_CLOUD_PROJECT: $any }], expose: [~/.config/gcloud] }
     # The last rule that matches wins, so this one comes first.
     vars: { may: { "*": deny } }
     isolated:
@@ -84,8 +103,8 @@ transports:
       hide: *executes
     instructions: [AGENTS.md, CLAUDE.md]
     permissions:
-      none: { enforcedBy: vendor }
-      read-only: { enforcedBy: vendor, vars: { may: &read { read: allow, grep: allow, glob: allow } } }
+      none: { enforcedBy: both }
+      read-only: { enforcedBy: both, vars: { may: &read { read: allow, grep: allow, glob: allow } } }
       edit:
         enforcedBy: sandbox
         note: OpenCode's own limit is the whole git worktree, and follows links out of it.
@@ -150,6 +169,8 @@ transports:
             also:
               - unless: { model: { $match: ^opencode(-go)?/ } }
                 refuse: Without baseUrl, apiKey is for an opencode/ model. Pass another provider's own variable in env.
+      allowRead:
+        also: [{ each: allowRead, vars: { may: { external_directory: { "{item.path}/*": allow } } } }]
       allowTools:
         also:
           - { each: allowTools, unless: &risky { item: [bash, edit] }, vars: { may: { "{item}": allow } } }
@@ -233,6 +254,7 @@ transports:
     # Left alone, it takes a model's lowest effort.
     turn: { mode: reins, effort: default }
     also:
+      - *hosted
       # It also listens on a port, where any local program could give it orders.
       - env: { OPENCODE_SERVER_PASSWORD: "{nonce}" }
       # It talks to that port itself, which no proxy can reach.
@@ -292,5 +314,6 @@ models:
 verify:
   read: { name: read, input: { filePath: "{path}" } }
   write: { name: write, input: { filePath: "{path}", content: "{text}" } }
+  search: { name: grep, input: { pattern: "{text}", path: "{path}" } }
   shell: { name: bash, input: { command: "{command}", description: run } }
   notCheckable: { cli.streaming: "`opencode run` prints each message whole." }

@@ -10,7 +10,8 @@ notes:
   - Qwen rewrites a checkout's `.qwen/settings.json` even when it distrusts it, so the OS sandbox hides that file.
     With `mcp`, it hides `.env` too.
   - Below `full`, Qwen's safe mode also leaves out your own hooks, extensions, skills and `~/.qwen/QWEN.md`.
-  - Reins's settings take the place of the machine's (`/etc/qwen-code/settings.json`).
+  - Of the machine's settings (`/etc/qwen-code/settings.json`) only the deny rules apply.
+  - Postures switch tools off by name, so on any version but the proved one they all get the OS sandbox.
   - "`--json-schema` is not used: it fails a run whose model answers with JSON as text."
 env:
   keys: [OPENAI_API_KEY]
@@ -31,6 +32,10 @@ tools:
   execute: [run_shell_command, monitor]
   search: [grep_search, glob, list_directory]
   fetch: [web_fetch, web_search]
+  other: [mcp__*, Bash, Shell, Read, Edit, Write, Grep, Glob, WebFetch, WebSearch, Agent, agent, list_agents,
+    send_message, task_stop, skill, tool_*, "*_goal", cron_*, workflow, "*_worktree", "*artifact", record_source,
+    report_findings, read_mcp_resource, ask_user_question, "*_plan_mode", save_memory, image_gen, loop_wakeup,
+    create_sub_session, todo_write, lsp]
 denials: permission was declined|denied by permission rules|not found in registry|EROFS
 errors:
   - { match: No saved session found, kind: session-not-found }
@@ -61,6 +66,13 @@ transports:
           QWEN_TELEMETRY_OUTFILE: "{dir}/telemetry.json", OTEL_BSP_SCHEDULE_DELAY: "0" }
       - when: *ownTelemetry
         notice: Qwen's telemetry is in use, so Reins cannot see whether an answer was cut or filtered.
+      # Our settings replace the machine's, and safe mode drops the user's.
+      - vars:
+          denied: ["{settings.permissions.deny}", "{settings.tools.exclude}", "{machine.permissions.deny}",
+            "{machine.tools.exclude}"]
+      - { each: vars.denied, args: ["--exclude-tools={item}"] }
+      - { each: vars.denied, when: { item: { $match: "," } }, refuse: "qwen splits your deny rule {item} at its comma." }
+      - { when: { provedVersion: false }, enforcedBy: both }
       # Tools such as enter_worktree act without asking, and safe mode ignores a list of allowed ones.
       - unless: { permission: full }
         session: { mode: default }
@@ -129,6 +141,7 @@ transports:
           env: { OPENAI_API_KEY: null }
           files: { settings.json: { security: { auth: { apiKey: "{apiKey}" } } } }
           also: [{ unless: { baseUrl: $any }, refuse: qwen takes apiKey only with baseUrl. Pass it (--base-url). }]
+        allowRead: { also: [{ each: allowRead, args: ["--allowed-tools=Read(/{item.path}),Read(/{item.path}/**)"] }] }
         # Some tools are offered only if a rule has their real name. One for //dev/null allows nothing of use.
         allowTools:
           vars: { on: "{allowTools}" }
@@ -290,6 +303,7 @@ history:
 verify:
   read: { name: read_file, input: { file_path: "{path}" } }
   write: { name: write_file, input: { file_path: "{path}", content: "{text}" } }
+  search: { name: grep_search, input: { pattern: "{text}", path: "{path}" } }
   shell: { name: run_shell_command, input: { command: "{command}" } }
   blindSpots:
     out-of-credit: While Qwen retries a 429 it tells only the status, so an empty balance that comes as one fails as

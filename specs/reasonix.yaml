@@ -27,6 +27,7 @@ tools:
   execute: [bash]
   search: [grep, glob, ls]
   fetch: [web_fetch, web_search]
+  other: [mcp__*, Bash, Edit, ask, compress, "*_goal", job_*, todo_write, use_capability, task, notebook_edit, delete_*]
 denials: ^blocked\b|read-only file system|shell sandbox requested but unavailable
 errors:
   - { match: no session matches|session .*not found|unknown session, kind: session-not-found }
@@ -42,7 +43,7 @@ transports:
       - { when: { ownHome: true }, homeFiles: { config.toml: { config_version: 10 } } }
     isolated: &isolated { hide: *executes }
     permissions:
-      read-only: { enforcedBy: vendor, args: [--permission-mode, read-only] }
+      read-only: { enforcedBy: both, args: [--permission-mode, read-only] }
       edit:
         enforcedBy: sandbox
         note: No command runs, since Reasonix's own sandbox for its shell cannot start inside another.
@@ -127,7 +128,7 @@ transports:
     defuse: { start: [/] }
     isolated: *isolated
     permissions:
-      read-only: { enforcedBy: vendor, session: { config: { tool_approval: read-only } } }
+      read-only: { enforcedBy: both, session: { config: { tool_approval: read-only } } }
       edit: { enforcedBy: sandbox, session: { config: { tool_approval: workspace-write } } }
       full: { session: { config: { tool_approval: danger-full-access } } }
     options:

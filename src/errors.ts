@@ -15,8 +15,9 @@ export type ReinsErrorCode =
   | "queue-full"
   | "budget-exceeded";
 
-// A global symbol, so that the check holds across two installed copies of the package.
+// Global symbols, so that the checks hold across two installed copies of the package.
 const BRAND: unique symbol = Symbol.for("agent-reins.ReinsError");
+const TURN_BRAND: unique symbol = Symbol.for("agent-reins.TurnError");
 
 /** A set-up problem, raised before the agent starts. */
 export class ReinsError extends Error {
@@ -44,6 +45,11 @@ export class TurnError extends Error {
   constructor(kind: ErrorKind, message: string) {
     super(message);
     this.kind = kind;
+    Object.defineProperty(this, TURN_BRAND, { value: true });
+  }
+
+  static isInstance(value: unknown): value is TurnError {
+    return value instanceof Error && TURN_BRAND in value;
   }
 }
 

@@ -3,6 +3,7 @@ import { BUILTIN_PLUGINS } from "./builtin-plugins.ts";
 import { describeAgent, listModels } from "./catalog/agents.ts";
 import { readLimits } from "./catalog/limits.ts";
 import { ReinsError } from "./errors.ts";
+import { secretsOf, surroundings } from "./launch/site.ts";
 import { withDefaults } from "./plan/defaults.ts";
 import { describePlan } from "./plan/dry-run.ts";
 import { checkOptions, checkRun } from "./plan/options.ts";
@@ -15,8 +16,9 @@ import { ActiveRun } from "./run/run.ts";
 import { Seats } from "./seat/seats.ts";
 import { openSession } from "./session/session.ts";
 import { loadSetup } from "./spec/setup.ts";
+import { Redactor } from "./stream/secrets.ts";
 import type { Transport } from "./transport.ts";
-import type { AgentOptions, Result, Run, RunOptions, UsageLimits } from "./types.ts";
+import type { AgentOptions, Result, Run, RunOptions, StartSettings, UsageLimits } from "./types.ts";
 import { withoutUndefined } from "./util/objects.ts";
 import { settlesWithin } from "./util/timing.ts";
 
@@ -59,6 +61,7 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     config,
     levels: [...configs, { defaults, agents }],
     transports: new Map([...Object.entries(BUILTIN_PLUGINS), ...loaded]),
+    secrets: new Set(),
     seats: new Seats(),
     pool: await createPool(config),
     budget: new Budget(config),
@@ -85,9 +88,9 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     return [registry.get(full.agent).spec, full] as const;
   }
 
-  async function begin(call: RunOptions, keepEvents: boolean): Promise<ActiveRun> {
+  async function begin(call: RunOptions, settings: StartSettings): Promise<ActiveRun> {
     checkRun(call);
-    const run = new ActiveRun(context, call, keepEvents);
+    const run = new ActiveRun(context, call, settings);
     await run.admission;
     return run;
   }
@@ -104,9 +107,13 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     return Promise.all(installed.map(({ id }) => readLimits(...resolve({ agent: id }))));
   }
 
-  async function history() {
+  async function stored(call: AgentOptions) {
+    const [spec, full] = resolve(call);
     await context.seats.settled();
-    return import("./history/index.ts");
+    // A run under `full` had the whole environment.
+    const site = await surroundings(spec, { ...full, inheritEnv: true });
+    const redactor = new Redactor([...context.secrets, ...secretsOf(site, full)]);
+    return { ...(await import("./history/index.ts")), spec, full, redactor };
   }
 
   async function close(): Promise<void> {
@@ -119,8 +126,8 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
 
   const reins: Reins = {
     config,
-    start: (call, { keepEvents = true } = {}) => begin(call, keepEvents) as Promise<Run> as Promise<Run<never>>,
-    run: async (call) => (await begin(call, false)).done() as Promise<Result<never>>,
+    start: (call, settings = {}) => begin(call, settings) as Promise<Run> as Promise<Run<never>>,
+    run: async (call) => (await begin(call, { keepEvents: false })).done() as Promise<Result<never>>,
     async session(call = {}) {
       context.requireOpen();
       return openSession(context, call);
@@ -143,8 +150,14 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     specs: () => registry.ids.map((id) => registry.get(id).spec),
     models: async (agent, { live = false, ...call } = {}) => listModels(...resolve({ ...call, agent }), live),
     usageLimits: usageLimits as Reins["usageLimits"],
-    history: async ({ sessionRef, ...call }) => (await history()).readHistory(...resolve(call), sessionRef),
-    conversations: async ({ limit, ...call } = {}) => (await history()).listConversations(...resolve(call), limit),
+    async history({ sessionRef, ...call }) {
+      const { readHistory, spec, full, redactor } = await stored(call);
+      return redactor.redact(await readHistory(spec, full, sessionRef));
+    },
+    async conversations({ limit, ...call } = {}) {
+      const { listConversations, spec, full, redactor } = await stored(call);
+      return listConversations(spec, full, redactor, limit);
+    },
     close,
     [Symbol.asyncDispose]: close,
   };

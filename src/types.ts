@@ -285,4 +285,6 @@ export interface DryRun {
 export interface StartSettings {
   /** With `false` the run stores no events: they reach `onEvent` alone, and `run.events` is empty. Default: true. */
   keepEvents?: boolean;
+  /** Asked after each event. While a promise that it returns is pending, the vendor's output is left unread. */
+  pace?: () => Promise<unknown> | undefined;
 }

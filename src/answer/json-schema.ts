@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { didYouMean } from "../errors.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
@@ -30,13 +29,18 @@ function unwrap(given: Fields): Fields {
   return isWrapper && isRecord(inner) ? unwrap(inner) : given;
 }
 
-function validatorFor(draft: string, schema: Fields): import("ajv").ValidateFunction {
-  // Required, not imported: it is loaded only now, and `extractJson` is synchronous.
-  const load = createRequire(import.meta.url);
-  const Ajv: typeof import("ajv").Ajv = load(draft).default;
+/** Required, not imported: each is evaluated only on first use, and `extractJson` is synchronous. */
+const DRAFTS = {
+  old: () => require("ajv"),
+  2019: () => require("ajv/dist/2019.js"),
+  2020: () => require("ajv/dist/2020.js"),
+};
+
+function validatorFor(draft: keyof typeof DRAFTS, schema: Fields): import("ajv").ValidateFunction {
+  const Ajv: typeof import("ajv").Ajv = DRAFTS[draft]().default;
   const logger = { log: refuseMisspelt, warn: refuseMisspelt, error: refuseMisspelt };
   const ajv = new Ajv({ allErrors: true, strict: false, strictSchema: "log", logger });
-  load("ajv-formats")(ajv);
+  require("ajv-formats")(ajv);
   return ajv.compile(schema);
 }
 
@@ -50,10 +54,7 @@ export function compileJsonSchema(given: Fields): {
   const { $schema = "", ...bare } = schema;
   const hasOldTuple = !$schema && JSON.stringify(bare).includes('"items":[');
   const isOld = hasOldTuple || /draft-0\d/.test(String($schema));
-  const check = validatorFor(
-    isOld ? "ajv" : /2019/.test(String($schema)) ? "ajv/dist/2019.js" : "ajv/dist/2020.js",
-    bare,
-  );
+  const check = validatorFor(isOld ? "old" : /2019/.test(String($schema)) ? 2019 : 2020, bare);
   const keys = Object.keys(bare);
   if (keys.length > 0 && !keys.some((key) => CONSTRAINTS.includes(key))) {
     throw new Error(

@@ -1,6 +1,6 @@
 import { ReinsError } from "../errors.ts";
 import { locate, type Site } from "../launch/site.ts";
-import { findSandbox } from "../process/sandbox.ts";
+import { findSandbox } from "../sandbox/programs.ts";
 import { autoTransports, type SpecEntry, verification } from "../spec/registry.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { type AgentInfo, type AgentOptions, EFFORTS, type ModelInfo, PERMISSIONS } from "../types.ts";

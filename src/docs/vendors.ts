@@ -25,7 +25,7 @@ const OPTIONS: [Option, string][] = [
 const COMPARED: Option[] = ["resume", "fork", "systemPrompt", "images", "mcp", "baseUrl", "onApproval"];
 const ABSENT = "–";
 const LEGEND =
-  "`vendor`: the CLI holds the posture by its own means. `sandbox`: Reins puts the OS sandbox around it, and refuses the run where there is none.";
+  "`vendor`: the CLI holds the posture by its own means. `both`: it decides each write and command, and the OS sandbox limits what it reads. `sandbox`: the OS sandbox holds the posture. Without an OS sandbox these two are refused.";
 
 const yesOr = (value: unknown): string => (value ? "yes" : ABSENT);
 

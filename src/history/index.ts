@@ -4,6 +4,7 @@ import type { AgentSpec } from "../spec/schema.gen.ts";
 import { textOf } from "../stream/expressions.ts";
 import { readRecords } from "../stream/records.ts";
 import { compileRules, type Emitted, type Sink } from "../stream/rules.ts";
+import type { Redactor } from "../stream/secrets.ts";
 import type { AgentOptions, ConversationInfo, HistoryMessage } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import { realPath } from "../util/paths.ts";
@@ -43,8 +44,7 @@ async function headOf(store: Store, file: string, cwd?: string): Promise<Head | 
   const sink: Sink = (emitted) => {
     if (emitted.type === "conversation") Object.assign(head, { ...emitted, ...head });
     if (emitted.type === "entry") role = emitted.role;
-    if (emitted.type === "message" && role === "user")
-      head.title ||= textOf(emitted.text).trim().slice(0, TITLE_LENGTH).replace(/\s+/g, " ");
+    if (emitted.type === "message" && role === "user") head.title ||= textOf(emitted.text).trim();
   };
   await scan(
     store,
@@ -96,6 +96,7 @@ export async function readHistory(
 export async function listConversations(
   spec: AgentSpec,
   options: AgentOptions,
+  redactor: Redactor,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<ConversationInfo[]> {
   const store = openStore(spec, options);
@@ -110,8 +111,8 @@ export async function listConversations(
     const heads = await Promise.all(batch.map(({ file }) => headOf(store, file, store.cwd).catch(ignore)));
     for (const [index, head] of heads.entries()) {
       const [sessionRef, updatedAt] = [textOf(head?.sessionRef), new Date(batch[index]?.time ?? 0).toISOString()];
-      if (head && !found.has(sessionRef))
-        found.set(sessionRef, withoutUndefined({ sessionRef, updatedAt, title: head.title }));
+      const title = redactor.redact(head?.title)?.slice(0, TITLE_LENGTH).replace(/\s+/g, " ");
+      if (head && !found.has(sessionRef)) found.set(sessionRef, withoutUndefined({ sessionRef, updatedAt, title }));
     }
   }
   return [...found.values()].slice(0, limit);

@@ -19,6 +19,7 @@ const PUBLIC_NAMES: Partial<Record<OptionName, string>> = {
   allowTools: "tools.allow",
   denyTools: "tools.deny",
   approveTools: "tools.approve",
+  allowRead: "policy.allowRead",
   persist: "persist: false",
   urlQuery: "a query in baseUrl",
 };
@@ -52,9 +53,9 @@ export function chooseFragments(spec: AgentSpec, transport: string, wants: Wants
     ["its settings", section],
     [
       `the posture ${wants.permission}`,
-      { ...posture, enforcedBy: posture.enforcedBy === "vendor" ? undefined : "sandbox" },
+      { ...posture, enforcedBy: posture.enforcedBy === "vendor" ? undefined : (posture.enforcedBy ?? "sandbox") },
     ],
-    ["its isolation", wants.isolated && section.isolated],
+    ["its isolation", wants.isolated && (section.isolated ?? { hide: spec.executes })],
     ...Object.entries(options).filter(([name]) => wanted.includes(name)),
     ["effort", wants.effort && efforts[wants.effort]],
     ["prompt", prompt === "stdin" ? transport === "cli" && PROMPT_ON_STDIN : prompt],

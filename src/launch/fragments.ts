@@ -21,8 +21,9 @@ export interface Joined {
   hide: string[];
   /** What the caller should know of this launch. */
   notices: string[];
-  /** Whether a fragment leaves the posture to the OS sandbox. */
-  needsSandbox: boolean;
+  expose: string[];
+  /** How far the fragments leave the posture to the OS sandbox. */
+  enforcedBy: Part["enforcedBy"];
   /** The flags that the spec's own text holds. */
   flags: string[];
 }
@@ -118,9 +119,10 @@ export function joinFragments(
     stdin: merged("stdin"),
     session: merged("session", {}) as Fields,
     turn: merged("turn", {}) as Fields,
-    needsSandbox: parts.some(({ part }) => part.enforcedBy === "sandbox"),
+    enforcedBy: (["sandbox", "both"] as const).find((holder) => parts.some(({ part }) => part.enforcedBy === holder)),
     notices: parts.flatMap(({ part, scope }) => (part.notice ? expandText(part.notice, scope) : [])),
     hide: parts.flatMap(({ part }) => part.hide ?? []),
+    expose: parts.flatMap(({ part, scope }) => (part.expose ?? []).map((path) => expandText(path, scope))),
     flags: [...new Set(templates.flatMap((template) => /^--[A-Za-z][\w-]*/.exec(String(template)) ?? []))],
   };
 }

@@ -5,6 +5,7 @@ import stripJsonComments from "strip-json-comments";
 import { messageOf, ReinsError } from "../errors.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { compilePath } from "../stream/expressions.ts";
+import { secretsIn } from "../stream/secrets.ts";
 import type { AgentOptions } from "../types.ts";
 import { expandHome, isPlainFile, realPath, stateDir, XDG_FOLDERS } from "../util/paths.ts";
 import { trustedPath } from "../util/programs.ts";
@@ -32,6 +33,7 @@ export interface Site {
   settings: unknown;
   /** The same for the whole machine. */
   machine: unknown;
+  otherSettings: unknown[];
 }
 
 export function resolveCwd(given: string = process.cwd()): string {
@@ -64,10 +66,31 @@ export async function locate(
   options: AgentOptions,
   parent: NodeJS.ProcessEnv = process.env,
 ): Promise<Site> {
+  const lookup = new Proxy(parent, { get: (_, name: string) => options.env?.[name] ?? parent[name] });
+  const command = await findBinary(spec, section, {
+    command: options.command,
+    cwd: resolveCwd(options.cwd),
+    env: lookup,
+  });
+  return { command, ...(await surroundings(spec, options, parent)) };
+}
+
+/** The values that must not show in what is given out. */
+export function secretsOf(site: Omit<Site, "command">, { apiKey, baseUrl, mcp }: AgentOptions): string[] {
+  const { spec, env, settings, otherSettings } = site;
+  const query = baseUrl && Object.fromEntries(new URL(baseUrl).searchParams);
+  const keys = (spec.env?.keys ?? []).flatMap((name) => env[name] ?? []);
+  return [apiKey ?? [], keys, secretsIn([env, mcp, settings, otherSettings, baseUrl, query])].flat();
+}
+
+/** All of a site that needs no binary. */
+export async function surroundings(
+  spec: AgentSpec,
+  options: AgentOptions,
+  parent: NodeJS.ProcessEnv = process.env,
+): Promise<Omit<Site, "command">> {
   const cwd = resolveCwd(options.cwd);
   const env = childEnvironment(spec, options, parent);
-  const lookup = new Proxy(parent, { get: (_, name: string) => options.env?.[name] ?? parent[name] });
-  const command = await findBinary(spec, section, { command: options.command, cwd, env: lookup });
   const home = resolveHome(spec, options, env);
   if (home?.isMoved) env[homeVariable(spec)] = home.path;
   if (home?.isMoved && !spec.home?.env) for (const variable of Object.keys(XDG_FOLDERS)) delete env[variable];
@@ -89,7 +112,20 @@ export async function locate(
     const value = typeof name === "string" && options.env?.[name] === undefined && parent[name];
     if (value) env[name] = value;
   }
-  return { spec, command, cwd, env, home, settings, machine };
+  const otherSettings = await Promise.all(otherSettingsFiles(spec, options, parent).map(readSettings));
+  return { spec, cwd, env, home, settings, machine, otherSettings };
+}
+
+/** A key changes whose account pays, not whose rules hold: these come from the home that the run would have without one. */
+function otherSettingsFiles(spec: AgentSpec, options: AgentOptions, parent: NodeJS.ProcessEnv): string[] {
+  if (!spec.home?.otherSettings) return [];
+  const env = childEnvironment(spec, options, parent);
+  const { path: home, isMoved } = resolveHome(spec, { home: options.home }, env) as Home;
+  return spec.home.otherSettings.flatMap((name) => {
+    const [start = "", ending] = resolve(home, expandHome(name, isMoved ? { HOME: home } : env)).split("*");
+    if (ending === undefined || !existsSync(start)) return start;
+    return readdirSync(start).flatMap((file) => (file.endsWith(ending) ? join(start, file) : []));
+  });
 }
 
 /** Whether the user has told the vendor to trust anything. */

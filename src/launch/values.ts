@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { ReinsError } from "../errors.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
-import { secretsIn } from "../stream/secrets.ts";
 import type { ImageFile } from "../transport.ts";
 import type { Effort, McpServer, RunOptions } from "../types.ts";
 import type { Fields } from "../util/objects.ts";
-import { ancestors, gitRoot } from "../util/paths.ts";
+import { ancestors, gitRoot, isPlainFile } from "../util/paths.ts";
 import type { OptionName, Wants } from "./choose.ts";
 import { defuse } from "./defuse.ts";
 import { keyVariableOf } from "./environment.ts";
@@ -13,6 +12,7 @@ import { readInstructions } from "./instructions.ts";
 import { nativeSchema } from "./native-schema.ts";
 import { holdsTrust, type Site } from "./site.ts";
 import type { Scope } from "./template.ts";
+import { parseRule } from "./tool-rules.ts";
 
 /** What a turn has besides its options. */
 export interface Extras {
@@ -21,6 +21,12 @@ export interface Extras {
   budgetUsd?: number;
   /** Whether the conversation to resume began with these same options. */
   isFollowUp?: boolean;
+  /** Whether the installed version is the one that the spec was run against. */
+  isProvedVersion?: boolean;
+  /** The real paths of `policy.allowRead`. */
+  allowRead?: string[];
+  /** For a vendor with a sandbox of its own. */
+  paths?: Record<"readable" | "unreadable" | "readOnly", string[]>;
 }
 
 /** The values that fragments are filled with, and the fragments that they call for. */
@@ -30,7 +36,6 @@ export interface Values {
   prompt: string;
   images: ImageFile[];
   mcp: Record<string, McpServer>;
-  secrets: string[];
 }
 
 /** Stands in for a key, so that a vendor never falls back on its stored login at a custom endpoint. */
@@ -51,12 +56,6 @@ function endpointValues(baseUrl: string): Fields {
   };
 }
 
-/** `name(pattern)`, taken apart. */
-function parseRule(rule: string): { name: string; pattern?: string } {
-  const [, name = rule, pattern] = /^([^(]*)\((.*)\)$/s.exec(rule) ?? [];
-  return { name, pattern };
-}
-
 const paragraphs = (...texts: (string | undefined | false)[]): string => texts.filter(Boolean).join("\n\n");
 const filled = <T extends object>(value: T | undefined): T | undefined =>
   value && Object.keys(value).length > 0 ? value : undefined;
@@ -64,7 +63,7 @@ const filled = <T extends object>(value: T | undefined): T | undefined =>
 export function gatherValues(site: Site, section: TransportSpec, options: Partial<RunOptions>, extras: Extras): Values {
   const { spec, cwd, env, home } = site;
   const { permission = "read-only", projectSettings, tools, resume, fork, baseUrl } = options;
-  const { images = [], jsonSchema, budgetUsd } = extras;
+  const { images = [], jsonSchema, budgetUsd, paths } = extras;
   const isolated = !(projectSettings ?? permission === "full");
   const keepsPrompt = Boolean(resume && section.keepsSystemPrompt);
   if (keepsPrompt && !extras.isFollowUp && (options.systemPrompt || options.appendSystemPrompt)) {
@@ -125,7 +124,11 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
     approveTools: filled(tools?.approve),
     onApproval: options.onApproval && permission !== "full" ? true : undefined,
   };
-  const optional: Partial<Record<OptionName, unknown>> = { projectSettings, budgetUsd };
+  const optional: Partial<Record<OptionName, unknown>> = { projectSettings, budgetUsd, paths };
+  const isLimited = permission !== "none" && permission !== "full" && !paths;
+  const allowRead = extras.allowRead?.map((path) => ({ path, folder: isPlainFile(path) ? undefined : path }));
+  const isVendorsToHold = section.permissions?.[permission]?.enforcedBy === "vendor";
+  (isVendorsToHold ? required : optional).allowRead = isLimited ? filled(allowRead) : undefined;
   const given = (values: Fields): OptionName[] => Object.keys(values).filter((name) => values[name]) as OptionName[];
   const effort = options.effort as Effort | undefined;
   const scope: Scope = {
@@ -148,20 +151,16 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
     ownHome: Boolean(home?.isOverlaid),
     settings: site.settings,
     machine: site.machine,
+    otherSettings: site.otherSettings,
+    provedVersion: Boolean(extras.isProvedVersion),
     // Where the user has pointed the vendor by a variable of their own, a fragment may need to follow.
     inherited: env,
   };
-  const secrets = [
-    options.apiKey ?? [],
-    env[keyVariable ?? ""] ?? [],
-    secretsIn([mcp, scope.settings, baseUrl, endpoint.urlQuery]),
-  ].flat();
   return {
     scope,
     wants: { permission, isolated, effort, required: given(required), optional: given(optional) },
     prompt,
     images,
     mcp,
-    secrets,
   };
 }

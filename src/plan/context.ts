@@ -6,6 +6,8 @@ import type { AgentOptions } from "../types.ts";
 export interface PlanContext extends Pick<Setup, "registry" | "config"> {
   /** The defaults of each config file, then the instance's. */
   levels: { defaults?: AgentOptions; agents?: Record<string, { defaults?: AgentOptions }> }[];
+  /** What this instance's runs have masked, and their stored conversations may hold. */
+  secrets: Set<string>;
   /** The transports by name, loaded on first use. */
   transports: Map<string, () => Promise<Transport>>;
 }

@@ -7,9 +7,12 @@ import { keyVariableOf } from "../launch/environment.ts";
 import { mirrorFolder, overlayHome, ownTemp } from "../launch/files.ts";
 import { type Joined, joinFragments } from "../launch/fragments.ts";
 import { imagesIn, loadImages } from "../launch/images.ts";
-import { homeVariable, locate, type Site } from "../launch/site.ts";
+import { homeVariable, locate, type Site, secretsOf } from "../launch/site.ts";
+import { requireKnownTools } from "../launch/tool-rules.ts";
 import { type Extras, gatherValues, NO_KEY, type Values } from "../launch/values.ts";
-import { type Containment, contain } from "../process/containment.ts";
+import { type Containment, contain } from "../sandbox/containment.ts";
+import { ownSandboxPaths, reachOf } from "../sandbox/reach.ts";
+import { gitPathsIn } from "../sandbox/repositories.ts";
 import { autoTransports, type SpecEntry } from "../spec/registry.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
 import { Redactor, secretsIn } from "../stream/secrets.ts";
@@ -26,6 +29,8 @@ export interface Plan {
   section: TransportSpec;
   values: Values;
   containment?: Containment;
+  /** The repositories under `cwd`, where a sandbox lets the run write there. */
+  gitPaths?: string[];
   redactor: Redactor;
   keyVariable?: string;
   /** The launch for a process whose own folder is `dir`. */
@@ -75,7 +80,13 @@ async function planOn(
     { model: asked(options.model), effort: asked(options.effort) },
     !needs.isDry,
   );
-  const values = gatherValues(site, section, { ...options, ...choice, effort: choice.effort }, needs);
+  const reach = reachOf(site, options);
+  const takesPaths = Boolean(section.options?.paths) && options.permission !== "full";
+  let gitPaths = takesPaths && options.permission === "edit" ? await gitPathsIn(site.cwd) : undefined;
+  const isProvedVersion = spec.verified?.version !== undefined && packagedVersion(site) === spec.verified.version;
+  const paths = takesPaths ? ownSandboxPaths(site, reach, gitPaths) : undefined;
+  const extras = { ...needs, isProvedVersion, allowRead: reach.allowRead, paths };
+  const values = gatherValues(site, section, { ...options, ...choice, effort: choice.effort }, extras);
   const chosen = chooseFragments(spec, name, values.wants);
   await transport.check?.();
 
@@ -97,12 +108,16 @@ async function planOn(
       `${spec.id} takes baseUrl as an argument, where others could read its password. Pass apiKey instead.`,
     );
   }
-  const containment = await contain(site, draft, options);
-  const isProved =
-    entry.isPristine && spec.verified?.version !== undefined && packagedVersion(site) === spec.verified.version;
+  requireKnownTools(spec, options);
+  const fixedArgs = [...(section.args ?? []).map(String), ...extraArgs];
+  const containment = await contain(site, draft, { options, reach, takesPaths, fixedArgs });
+  if (containment?.permission === "edit") gitPaths ??= await gitPathsIn(site.cwd);
+  const isProved = entry.isPristine && isProvedVersion;
   if (site.command && !needs.isDry && (options.probe ?? !isProved)) await requireFlags(site, section, draft.flags);
 
-  const redactor = new Redactor([...values.secrets, ...secretsIn(draft.env), ...secretsIn(site.env)]);
+  const secrets = [...secretsOf(site, options), ...secretsIn(draft.env)];
+  for (const secret of secrets) context.secrets.add(secret);
+  const redactor = new Redactor(secrets);
   return {
     options,
     site,
@@ -110,6 +125,7 @@ async function planOn(
     section,
     values,
     containment,
+    gitPaths,
     redactor,
     keyVariable: values.scope.apiKey === NO_KEY ? undefined : keyVariableOf(spec, draft.env),
     launchIn,

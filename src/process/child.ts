@@ -3,17 +3,17 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { PassThrough, type Readable, type Writable } from "node:stream";
+import { type Readable, Transform, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 import { messageOf } from "../errors.ts";
 import { STDERR_TAIL } from "../stream/stderr.ts";
 import type { Exit, VendorProcess } from "../transport.ts";
 import { readLines } from "../util/lines.ts";
-import { ignore, settlesWithin } from "../util/timing.ts";
+import { deferred, ignore, settlesWithin } from "../util/timing.ts";
 import { followFile } from "./follow.ts";
 import { newTreeMark } from "./host.ts";
-import { findTree, killTree, type ProcessInfo, signalAll, withDescendants } from "./tree.ts";
+import { findTree, inSlices, killTree, type ProcessInfo, signalAll, withDescendants } from "./tree.ts";
 
 export const DEFAULT_KILL_GRACE_MS = 2000;
 const TRACK_EVERY_MS = 1000;
@@ -55,6 +55,8 @@ export class Child implements VendorProcess {
   readonly #mark: string;
   #seen: ProcessInfo[] = [];
   #stopping: Promise<void> | undefined;
+  #held: Promise<unknown> | undefined;
+  #release = ignore;
 
   constructor(options: ChildOptions) {
     const { command, args, cwd, outputFolder, onStderr } = options;
@@ -70,6 +72,10 @@ export class Child implements VendorProcess {
       stdio: ["pipe", output, "pipe"],
     }) as ChildProcessWithoutNullStreams;
     if (output !== "pipe") closeSync(output);
+    if (!running.stdin) {
+      running.on("error", ignore);
+      throw new Error(`Could not start ${command}: too many open files. Raise \`ulimit -n\`, or lower concurrency.`);
+    }
     this.#options = options;
     this.cwd = cwd;
     this.#process = running;
@@ -91,7 +97,11 @@ export class Child implements VendorProcess {
       return this.exit;
     });
     // Through a stream of our own: at the exit Node discards the output that nobody has started to read.
-    this.stdout = outputFile ? followFile(outputFile, this.exited) : running.stdout.pipe(new PassThrough());
+    this.stdout = new Transform({
+      transform: (chunk, _, pass) => (this.#held ? void this.#held.then(() => pass(null, chunk)) : pass(null, chunk)),
+    });
+    const source = outputFile ? followFile(outputFile, this.exited) : running.stdout;
+    source.on("error", (error) => this.stdout.destroy(error)).pipe(this.stdout as Transform);
     if (process.platform === "darwin") this.#trackTree();
     running.unref();
     for (const pipe of running.stdio) (pipe as Socket | null)?.unref?.();
@@ -101,6 +111,19 @@ export class Child implements VendorProcess {
     return readLines(this.stdout, onLine);
   }
 
+  /** Leaves its output unread for now, which makes it wait. What a pipe holds at the end is read regardless. */
+  hold(until: Promise<unknown>): void {
+    if (this.#stopping && !this.#options.outputFolder) return;
+    this.#release();
+    const { promise, resolve } = deferred<void>();
+    this.#held = promise;
+    this.#release = () => {
+      if (this.#held === promise) this.#held = undefined;
+      resolve();
+    };
+    until.then(this.#release, this.#release);
+  }
+
   /** Asks the whole tree to end, and kills what is left after the grace period. */
   stop(): Promise<void> {
     this.#stopping ??= this.#stop();
@@ -108,9 +131,9 @@ export class Child implements VendorProcess {
   }
 
   /** Ends the tools that left a process which lives on. */
-  killStrays(): void {
+  async killStrays(): Promise<void> {
     if (IS_WINDOWS) return;
-    const tree = findTree(this.#mark, undefined, this.#seen);
+    const tree = await inSlices(findTree(this.#mark, undefined, this.#seen));
     const attached = withDescendants(
       tree.filter(({ pid }) => pid === this.#process.pid),
       tree,
@@ -123,8 +146,8 @@ export class Child implements VendorProcess {
 
   /** macOS hides the environment of system programs such as the shell, so an orphan is known only if it was seen before. */
   #trackTree(): void {
-    const look = (): void => {
-      this.#seen = findTree(this.#mark, this.#process.pid, this.#seen);
+    const look = async (): Promise<void> => {
+      this.#seen = await inSlices(findTree(this.#mark, this.#process.pid, this.#seen));
     };
     const timer = setInterval(look, TRACK_EVERY_MS).unref();
     void this.exited.then(() => clearInterval(timer));
@@ -133,6 +156,7 @@ export class Child implements VendorProcess {
   async #stop(): Promise<void> {
     const { pid, stdout, stderr } = this.#process;
     this.stdin.destroy();
+    if (stdout) this.#release();
     if (pid && IS_WINDOWS && !this.exit) await taskkill(pid);
     if (pid && !IS_WINDOWS) await this.#endTree(pid);
     // What the pipes still hold is read to the end, unless something beyond our reach keeps them open.
@@ -140,13 +164,13 @@ export class Child implements VendorProcess {
     const closed = open.map((pipe) => once(pipe, "close"));
     if (pid && this.#process.exitCode === null && !this.#process.signalCode) closed.push(once(this.#process, "exit"));
     if (await settlesWithin(Promise.all(closed), 1000)) return;
-    if (stdout) (this.stdout as PassThrough).end(stdout.unpipe().read() ?? undefined);
+    if (stdout) (this.stdout as Transform).end(stdout.unpipe().read() ?? undefined);
     for (const pipe of open) pipe.destroy();
   }
 
   async #endTree(pid: number): Promise<void> {
     const { killGraceMs = DEFAULT_KILL_GRACE_MS, isWrapped } = this.#options;
-    let left: ProcessInfo[] = findTree(this.#mark, pid, this.#seen);
+    let left: ProcessInfo[] = await inSlices(findTree(this.#mark, pid, this.#seen));
     signalAll(
       left.filter((each) => !isWrapped || each.pid !== pid),
       "SIGTERM",
@@ -154,8 +178,8 @@ export class Child implements VendorProcess {
     const deadline = Date.now() + killGraceMs;
     for (let pause = 4; left.length > 0 && Date.now() < deadline; pause = Math.min(pause * 2, 100)) {
       await sleep(pause);
-      left = findTree(this.#mark, pid, left);
+      left = await inSlices(findTree(this.#mark, pid, left));
     }
-    if (left.length > 0) killTree(this.#mark, pid, left);
+    if (left.length > 0) await inSlices(killTree(this.#mark, pid, left));
   }
 }

@@ -1,17 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, mkdtempSync, readlinkSync, realpathSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { digest } from "../util/objects.ts";
-import { packageFile } from "../util/paths.ts";
 import { ignore } from "../util/timing.ts";
 import { clearLeftovers, folderPrefix, removeFolder, treeVariable } from "./leftovers.ts";
+import { REAPER } from "./reaper.gen.ts";
 
+const PID_NAMESPACE = "/proc/self/ns/pid";
 /** A process id means something only on its own machine, and in its own container. */
-const MACHINE = digest([hostname(), process.platform === "linux" && readlinkSync("/proc/self/ns/pid")]).slice(0, 6);
+const MACHINE = digest([hostname(), existsSync(PID_NAMESPACE) && readlinkSync(PID_NAMESPACE)]).slice(0, 6);
 const HOST_ID = `${MACHINE}_${process.pid}_${randomBytes(4).toString("hex")}`;
 
 const folders = new Set<string>();
@@ -42,7 +43,9 @@ function startWatchdog(folder: string): ChildProcess {
     'read -r _; exec "$@"',
     "reins-watchdog",
     process.execPath,
-    packageFile("dist/reaper.js"),
+    // As text, since an application that is bundled has no file of ours to run.
+    "--eval",
+    REAPER,
     HOST_ID,
     folder,
   ];
@@ -60,15 +63,17 @@ function startWatchdog(folder: string): ChildProcess {
 function guardHost(): string {
   const folder = realpathSync(tmpdir());
   let watchdog: ChildProcess | undefined;
+  const watch = (): void => {
+    watchdog = startWatchdog(folder);
+    // A host that is out of file descriptors may have one later.
+    if (!watchdog.pid) setTimeout(watch, 1000).unref();
+  };
   // After the vendor, whose start it would only delay.
-  if (process.platform !== "win32")
-    setImmediate(() => {
-      watchdog = startWatchdog(folder);
-    });
+  if (process.platform !== "win32") setImmediate(watch);
   // Signals are left to the watchdog: a library that listens for them changes how its host ends.
   process.once("exit", () => {
     if (folders.size > 0) clearLeftovers(HOST_ID, folder);
-    watchdog?.kill("SIGKILL");
+    if (watchdog?.pid) watchdog.kill("SIGKILL");
   });
   sweep(folder).catch(ignore);
   return folder;

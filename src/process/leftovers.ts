@@ -1,6 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { killTree } from "./tree.ts";
+import { atOnce, killTree } from "./tree.ts";
 
 /** The variable that marks every process which the host with this id started. */
 export const treeVariable = (hostId: string): string => `REINS_TREE_${hostId}`;
@@ -17,6 +17,6 @@ export function removeFolder(path: string): void {
 /** Ends a host's processes and removes its folders, which may hold secrets. */
 export function clearLeftovers(hostId: string, temp: string): void {
   // Windows ends a host's children with it, through their job object.
-  if (process.platform !== "win32") killTree(`${treeVariable(hostId)}=`);
+  if (process.platform !== "win32") atOnce(killTree(`${treeVariable(hostId)}=`));
   for (const name of readdirSync(temp)) if (name.startsWith(folderPrefix(hostId))) removeFolder(join(temp, name));
 }

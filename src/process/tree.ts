@@ -19,19 +19,19 @@ function readProc(pid: string, name: string): string {
   }
 }
 
-function listLinux(): ProcessInfo[] {
-  return readdirSync("/proc").flatMap((pid) => {
+function* listLinux(): Generator<ProcessInfo> {
+  for (const pid of readdirSync("/proc")) {
     const stat = /^\d/.test(pid) ? readProc(pid, "stat") : "";
     const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!state || state === "Z" || group === "0") return [];
-    return {
+    if (!state || state === "Z") continue;
+    yield {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
       started: rest[16] ?? "",
       environment: () => readProc(pid, "environ"),
     };
-  });
+  }
 }
 
 function listWithPs(): ProcessInfo[] {
@@ -57,33 +57,62 @@ export function withDescendants(roots: ProcessInfo[], all: ProcessInfo[]): Proce
   return [...found];
 }
 
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    // It has ended meanwhile.
+    return false;
+  }
+}
+
+export function signalAll(processes: ProcessInfo[], name: NodeJS.Signals): void {
+  for (const { pid } of processes) signal(pid, name);
+}
+
+/** Work that pauses after each process that it has looked at, so that it can be done at once or in slices. */
+export type Sweep<T> = Generator<undefined, T>;
+
 /**
  * The processes of one tree: those that carry its mark in their environment, which survives `setsid` and a double
  * fork, those in its process group, those seen in it earlier, and the descendants of all these.
  */
-export function findTree(mark: string, group?: number, earlier: ProcessInfo[] = []): ProcessInfo[] {
-  const all = process.platform === "linux" ? listLinux() : listWithPs();
-  const belongs = (each: ProcessInfo): boolean =>
-    each.group === group ||
-    earlier.some(({ pid, started }) => pid === each.pid && started === each.started) ||
-    each.environment().includes(mark);
-  return withDescendants(all.filter(belongs), all).filter(({ pid }) => pid !== process.pid);
-}
-
-export function signalAll(processes: ProcessInfo[], signal: NodeJS.Signals): void {
-  for (const { pid } of processes) {
-    try {
-      process.kill(pid, signal);
-    } catch {
-      // It has ended meanwhile.
+export function* findTree(mark: string, group?: number, earlier: ProcessInfo[] = []): Sweep<ProcessInfo[]> {
+  const [all, members]: [ProcessInfo[], ProcessInfo[]] = [[], []];
+  try {
+    for (const each of process.platform === "linux" ? listLinux() : listWithPs()) {
+      all.push(each);
+      const wasSeen = earlier.some(({ pid, started }) => pid === each.pid && started === each.started);
+      if (each.group === group || wasSeen || each.environment().includes(mark)) members.push(each);
+      yield;
     }
+  } catch {
+    all.length = 0;
   }
+  if (all.some(({ pid }) => pid === process.pid))
+    return withDescendants(members, all).filter(({ pid }) => pid !== process.pid);
+  // With no /proc, or no file descriptor left to read it, the group as a whole is all that can be reached.
+  return group && signal(-group, 0) ? [{ pid: -group, parent: 0, group, started: "", environment: () => "" }] : [];
 }
 
 /** Kills until nothing is left, since a process may fork between the look and the kill. */
-export function killTree(mark: string, group?: number, earlier?: ProcessInfo[]): void {
-  for (let round = 0, left = findTree(mark, group, earlier); round < 50 && left.length > 0; round++) {
+export function* killTree(mark: string, group?: number, earlier?: ProcessInfo[]): Sweep<void> {
+  for (let round = 0, left = yield* findTree(mark, group, earlier); round < 50 && left.length > 0; round++) {
     signalAll(left, "SIGKILL");
-    left = findTree(mark, group, left);
+    left = yield* findTree(mark, group, left);
+  }
+}
+
+export function atOnce<T>(sweep: Sweep<T>): T {
+  for (let step = sweep.next(); ; step = sweep.next()) if (step.done) return step.value;
+}
+
+const PROCESSES_A_SLICE = 32;
+
+/** A machine may have thousands of processes, and other runs must not wait for them all to be read. */
+export async function inSlices<T>(sweep: Sweep<T>): Promise<T> {
+  for (let count = 1, step = sweep.next(); ; count++, step = sweep.next()) {
+    if (step.done) return step.value;
+    if (count % PROCESSES_A_SLICE === 0) await new Promise(setImmediate);
   }
 }

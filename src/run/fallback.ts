@@ -2,6 +2,7 @@ import { ReinsError } from "../errors.ts";
 import type { PlanContext } from "../plan/context.ts";
 import { forAnotherVendor, withDefaults } from "../plan/defaults.ts";
 import { checkOptions } from "../plan/options.ts";
+import { isSecretName } from "../stream/secrets.ts";
 import { type AttemptOptions, type FailedAttempt, PERMISSIONS, type RunOptions } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 
@@ -63,13 +64,24 @@ export class Fallbacks {
     const inherited = isSameVendor
       ? this.#call
       : forAnotherVendor(this.#call, registry.get(first.agent).spec, registry.get(agent).spec);
-    // A key belongs to its endpoint.
-    const keyless = attempt.baseUrl && attempt.baseUrl !== first.baseUrl;
     const narrowest = PERMISSIONS.find(
       (permission) => permission === first.permission || permission === attempt.permission,
     );
     const own = { ...inherited, ...withoutUndefined(attempt), agent, permission: narrowest };
     const options = withDefaults(this.#context, own, first.agent);
-    return keyless && isSameVendor ? { ...options, apiKey: attempt.apiKey } : options;
+    return isSameVendor && movesEndpoint(attempt, first) ? withoutKeys(options, attempt) : options;
   }
+}
+
+function movesEndpoint({ baseUrl, env = {} }: AttemptOptions, first: RunOptions): boolean {
+  const isNewAddress = ([name, value]: [string, string | null]): boolean =>
+    /^https?:\/\//i.test(value ?? "") && !/proxy/i.test(name) && value !== first.env?.[name];
+  return (baseUrl !== undefined && baseUrl !== first.baseUrl) || Object.entries(env).some(isNewAddress);
+}
+
+/** A key belongs to its endpoint, so only those that the attempt names itself go to another. */
+function withoutKeys(options: RunOptions, attempt: AttemptOptions): RunOptions {
+  const secrets = Object.keys(options.env ?? {}).filter((name) => isSecretName(name) && !attempt.env?.[name]);
+  const dropped = Object.fromEntries(secrets.map((name) => [name, null]));
+  return { ...options, apiKey: attempt.apiKey, env: { ...options.env, ...dropped } };
 }

@@ -46,8 +46,8 @@ export function reportedCause(errors: ReportedError[]): RunError | undefined {
 function explain({ site: { spec }, transport }: Plan, { transcript, exit, thrown, stderr }: Evidence): RunError {
   const died = exit && (exit.exitCode !== 0 || transport.shared);
   // A connection that breaks because its process died says nothing of its own.
-  const isOwn = thrown instanceof TurnError || (thrown !== undefined && !died);
-  const kind = thrown instanceof TurnError ? thrown.kind : classify(spec, messageOf(thrown))?.kind;
+  const isOwn = TurnError.isInstance(thrown) || (thrown !== undefined && !died);
+  const kind = TurnError.isInstance(thrown) ? thrown.kind : classify(spec, messageOf(thrown))?.kind;
   const own = isOwn ? [{ kind: kind ?? "unknown", message: messageOf(thrown), isFatal: true, isTyped: false }] : [];
   const isFinal = transcript.end === "failed" || transcript.end === "aborted" || isOwn;
   if (exit?.signal && !isFinal) return { kind: "crashed", message: `It was killed by ${exit.signal}` };

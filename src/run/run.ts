@@ -6,7 +6,7 @@ import type { Plan } from "../plan/plan.ts";
 import type { Thread } from "../seat/thread.ts";
 import { EventLog } from "../stream/event-log.ts";
 import type { Conversation } from "../transport.ts";
-import type { AgentOptions, Result, Run, RunOptions } from "../types.ts";
+import type { AgentOptions, Result, Run, RunOptions, StartSettings } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import { deferred, ignore, onAbort, unlessAborted } from "../util/timing.ts";
 import { type AttemptResult, runAttempt } from "./attempt.ts";
@@ -36,17 +36,23 @@ export class ActiveRun implements Run {
   readonly admission: Promise<void>;
   readonly #context: RunContext;
   readonly #attempts: Attempts;
+  readonly #pace: StartSettings["pace"];
   readonly #abort = new AbortController();
   readonly #done: Promise<Result>;
   readonly #hasBegun = deferred<void>();
   #turn: { plan: Plan; conversation: Conversation } | undefined;
 
-  /** Without `keepEvents` nobody can read the events later. */
-  constructor(context: RunContext, call: RunOptions, keepEvents: boolean, session?: SessionPlace) {
+  constructor(
+    context: RunContext,
+    call: RunOptions,
+    { keepEvents = true, pace }: StartSettings,
+    session?: SessionPlace,
+  ) {
     context.requireOpen();
     const { signal } = this.#abort;
     const options = (): RunOptions => ({ ...session?.options(), ...withoutUndefined(call) });
     this.#context = context;
+    this.#pace = pace;
     this.#attempts = new Attempts(context, options, session?.thread, signal, (event) => this.events.push(event));
     this.events = new EventLog(keepEvents, this.#attempts.first.onEvent);
     // A call's own signal adds to those of its session and its instance.
@@ -101,6 +107,7 @@ export class ActiveRun implements Run {
       signal: this.#abort.signal,
       hasFallback: attempts.hasFallback,
       emit: this.events.push,
+      pace: this.#pace,
       stop: (stop) => this.#abort.abort(stop),
       replan: (prompt) => attempts.planTurn({ prompt, images: undefined, transport: plan.transport.name }),
       underway: (conversation) => {

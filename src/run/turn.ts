@@ -1,6 +1,7 @@
 import { imagesIn, removeImages, writeImages } from "../launch/images.ts";
 import type { Plan } from "../plan/plan.ts";
 import { DEFAULT_KILL_GRACE_MS } from "../process/child.ts";
+import { watchRepositories } from "../sandbox/repositories.ts";
 import type { LinkListener } from "../seat/link.ts";
 import { LINGER_MS, type Seat } from "../seat/seats.ts";
 import type { Thread } from "../seat/thread.ts";
@@ -11,7 +12,7 @@ import { StderrReader } from "../stream/stderr.ts";
 import { Transcript } from "../stream/transcript.ts";
 import { addUsage } from "../stream/usage.ts";
 import type { Conversation, Exit } from "../transport.ts";
-import type { EventBody } from "../types.ts";
+import type { EventBody, StartSettings } from "../types.ts";
 import { deferred, ignore, notify, onAbort, settlesWithin, unlessAborted } from "../util/timing.ts";
 import type { Spending } from "./budget.ts";
 import { failureOf } from "./outcome.ts";
@@ -25,6 +26,7 @@ export interface TurnControls {
   signal: AbortSignal;
   hasFallback: boolean;
   emit(event: EventBody): void;
+  pace?: StartSettings["pace"];
   /** Gives the conversation once the prompt is on its way. */
   underway(conversation: Conversation): void;
 }
@@ -56,6 +58,7 @@ export class ActiveTurn implements LinkListener {
   /** Set when the vendor did not resume, which a side file may tell only after the end. */
   #lost: Stop | undefined;
   #hasLingered = false;
+  #heldFor: Promise<unknown> | undefined;
 
   constructor(plan: Plan, thread: Thread, controls: TurnControls) {
     const { site, section, redactor, options } = plan;
@@ -99,6 +102,8 @@ export class ActiveTurn implements LinkListener {
     const { signal } = this.#controls;
     const transcript = this.#transcript;
     const stopListening = onAbort(signal, () => this.#stop(signal.reason));
+    const { site, gitPaths } = this.#plan;
+    const disarm = gitPaths && watchRepositories(site.cwd, gitPaths);
     const thrown = await this.#converse().catch((error) => error ?? new Error("The transport failed."));
     stopListening();
     const child = this.#seat?.link.child;
@@ -113,6 +118,10 @@ export class ActiveTurn implements LinkListener {
       const mayGrow = (): boolean => !child?.exit && !stopped && Boolean(this.#conversation);
       for (const file of this.#readAfter) await file.readAfter(places, mayGrow).catch(ignore);
       removeImages(imagesIn(places.dir, this.#plan.values.images));
+    }
+    for (const path of (await disarm?.().catch(ignore)) ?? []) {
+      const message = `A new .git would have made git run a command, so it was renamed to ${path}.`;
+      this.#controls.emit({ type: "notice", message });
     }
     transcript.close();
     this.#watch.end();
@@ -179,7 +188,7 @@ export class ActiveTurn implements LinkListener {
     if (!link) return;
     if (this.#conversation?.singleTurn || !link.isAlive) await link.stop();
     else if (this.#stopped && !this.#thread.isSession) await link.stopIfAlone();
-    else if (this.#stopped && link.listeners.size === 1) link.child?.killStrays();
+    else if (this.#stopped && link.listeners.size === 1) await link.child?.killStrays();
   }
 
   #remember(): void {
@@ -202,6 +211,10 @@ export class ActiveTurn implements LinkListener {
       this.#lost = this.#inWords({ status: "failed", error: { kind: "session-not-found", message } });
       this.#stop(this.#lost);
     } else this.#controls.emit(event);
+    const readerIsReady = this.#controls.pace?.();
+    if (readerIsReady && readerIsReady !== this.#heldFor)
+      this.#seat?.link.child?.hold(this.#watch.excusing(readerIsReady));
+    this.#heldFor = readerIsReady;
   }
 
   #onEnd(): void {

@@ -3,11 +3,12 @@ import { imagesIn, writeImages } from "../launch/images.ts";
 import { homeVariable } from "../launch/site.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Child } from "../process/child.ts";
-import { confine } from "../process/containment.ts";
 import { setUpHome } from "../process/first-start.ts";
 import { makeScratch, removeScratch } from "../process/host.ts";
+import { confine } from "../sandbox/containment.ts";
+import { keepNewState } from "../sandbox/vendor-home.ts";
 import type { Connection, Host } from "../transport.ts";
-import { ignore } from "../util/timing.ts";
+import { ignore, notify } from "../util/timing.ts";
 
 /** What a turn hears from the process that it runs on. */
 export interface LinkListener {
@@ -23,13 +24,15 @@ export class Link {
   child: Child | undefined;
   /** How many conversations it holds. */
   users = 0;
-  /** How many of those only wait for a later run. */
+  /** How many of those only wait for a later run, or are closing. */
   idleUsers = 0;
   /** Set when no further conversation may join: it ends with its last one. */
   isRetired = false;
   #stopping: Promise<void> | undefined;
+  readonly #keepState: () => void;
 
   constructor(plan: Plan) {
+    this.#keepState = () => plan.containment && notify(() => keepNewState(plan.site, this.dir), undefined);
     this.connection = this.#connect(plan);
     this.connection.catch(() => {
       this.isRetired = true;
@@ -38,6 +41,10 @@ export class Link {
 
   get isAlive(): boolean {
     return !this.#stopping && !this.child?.exit;
+  }
+
+  get isBusy(): boolean {
+    return this.users > this.idleUsers;
   }
 
   /** Whether more than one conversation is in use on it. */
@@ -59,6 +66,7 @@ export class Link {
   /** Ends the process and removes its folder. */
   async dispose(): Promise<void> {
     await this.stop();
+    this.#keepState();
     removeScratch(this.dir);
   }
 
@@ -83,7 +91,7 @@ export class Link {
       if (this.#stopping) throw new Error("The run ended before its process started.");
       const line = [command, ...(changes?.args ?? launch.args)];
       const [program, ...args] = containment
-        ? containment.sandbox.wrap(line, confine(site, containment, dir, files), dir)
+        ? containment.sandbox.wrap(line, confine(site, containment, dir, [...files, ...(plan.gitPaths ?? [])]), dir)
         : line;
       this.child = new Child({
         command: program as string,

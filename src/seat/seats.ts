@@ -30,12 +30,15 @@ interface Idle {
   seat: Seat;
   /** What the vendor would have read when the seat was made; none for a seat that only keeps a process. */
   stamp?: Promise<string>;
+  /** How many MCP servers run for it. */
+  servers: number;
   expiry: NodeJS.Timeout;
 }
 
-const processKey = memoize(({ site, transport, draft, containment, values }: Plan) => {
+const processKey = memoize((plan: Plan) => {
+  const { site, transport, draft, containment, gitPaths, values } = plan;
   const { args, env, files, homeFiles } = draft;
-  const posture = [values.wants.permission, containment?.permission, containment?.hidden];
+  const posture = [values.wants.permission, containment, gitPaths];
   return digest([
     site.spec.id,
     transport.name,
@@ -48,6 +51,7 @@ const processKey = memoize(({ site, transport, draft, containment, values }: Pla
     files,
     homeFiles,
     posture,
+    needsOwnProcess(plan),
   ]);
 });
 
@@ -55,6 +59,14 @@ export const conversationKey: (plan: Plan) => string = memoize((plan) => {
   const { options, draft, values } = plan;
   return digest([processKey(plan), draft.session, values.mcp, options.persist, Boolean(options.onApproval)]);
 });
+
+/**
+ * Nothing tells which conversation of a process a detached command came from. So a run whose commands can outlive it
+ * has the process to itself, and a cancel ends them all.
+ */
+function needsOwnProcess({ options: { permission, onApproval, tools } }: Plan): boolean {
+  return permission === "full" || Boolean(onApproval || tools?.allow?.length || tools?.approve?.length);
+}
 
 async function contextStamp({ site, section }: Plan): Promise<string> {
   const { process = [], conversation = [], git, listing = 0 } = section.warm ?? {};
@@ -65,7 +77,7 @@ async function contextStamp({ site, section }: Plan): Promise<string> {
 /** Hands out conversations: on a shared process where the launch agrees, and prepared ahead where runs repeat. */
 export class Seats {
   readonly #links = new Set<Link>();
-  readonly #shared = new Map<string, { link: Link; stamp: string }>();
+  readonly #shared = new Map<Link, { key: string; stamp: string }>();
   /** Spare conversations and kept processes, oldest first. */
   readonly #idle = new Map<string, Idle>();
   /** The keys of recent runs. */
@@ -78,7 +90,8 @@ export class Seats {
   /** Takes a fresh spare if there is one, else opens a conversation now. */
   async take(plan: Plan): Promise<Seat> {
     const key = conversationKey(plan);
-    const spare = plan.options.resume ? undefined : this.#takeIdle(key);
+    const isOccupied = needsOwnProcess(plan) && this.#idle.get(key)?.seat.link.isBusy;
+    const spare = plan.options.resume || isOccupied ? undefined : this.#takeIdle(key);
     if (spare) {
       const [then, now] = await Promise.all([spare.stamp, contextStamp(plan)]);
       if (then === now && spare.seat.link.isAlive && !spare.seat.isSpent) return spare.seat;
@@ -103,20 +116,21 @@ export class Seats {
     const { warm } = plan.section;
     const key = conversationKey(plan);
     if (!warm || this.#isClosed || plan.options.resume || this.#idle.has(key)) return;
-    if (!warm.conversation) return plan.transport.shared ? this.keepProcess(plan, this.#linkFor(plan)) : undefined;
+    if (!warm.conversation)
+      return plan.transport.shared ? this.keepProcess(plan, this.#linkFor(plan, true)) : undefined;
     // Taken first, so that a change while the vendor reads shows as a difference.
     const stamp = contextStamp(plan);
     await stamp;
     if (this.#isClosed || this.#idle.has(key)) return;
     const seat = this.#open(plan, true);
-    this.#addIdle(key, seat, stamp);
+    this.#addIdle(key, seat, stamp, Object.values(plan.values.mcp).filter(({ command }) => command).length);
     await seat.conversation;
   }
 
   /** Keeps a shared process for a while after its last conversation. */
   async keepProcess(plan: Plan, link: Link): Promise<void> {
     if (!plan.transport.shared || !plan.section.warm || link.isRetired || this.#isClosed) return;
-    const key = processKey(plan);
+    const key = link.dir;
     link.users++;
     const earlier = this.#takeIdle(key);
     this.#addIdle(key, { link, key, isWarm: true, conversation: Promise.resolve({ turn: async () => {} }) });
@@ -147,10 +161,12 @@ export class Seats {
 
   async #release({ link, conversation }: Seat): Promise<void> {
     const closed = conversation.then((open): unknown => (open.singleTurn ? link.child?.exited : open.close?.()));
+    link.idleUsers++;
     if (link.isAlive && !(await settlesWithin(closed, LINGER_MS))) link.isRetired = true;
+    link.idleUsers--;
     closed.catch(ignore);
     if (--link.users > 0) return;
-    for (const [key, shared] of this.#shared) if (shared.link === link) this.#shared.delete(key);
+    this.#shared.delete(link);
     await link.dispose();
     this.#links.delete(link);
   }
@@ -160,21 +176,24 @@ export class Seats {
     void this.release(seat);
   }
 
-  #linkFor(plan: Plan): Link {
+  #linkFor(plan: Plan, isAhead: boolean): Link {
     const key = processKey(plan);
     const stamp = plan.transport.shared ? filesStamp(plan.site, plan.section.warm?.process ?? []) : "";
-    const known = this.#shared.get(key);
-    if (known?.link.isAlive && !known.link.isRetired && known.stamp === stamp) return known.link;
-    if (known) known.link.isRetired = true;
+    for (const [link, known] of this.#shared) {
+      if (known.key !== key) continue;
+      if (known.stamp !== stamp) link.isRetired = true;
+      if (link.isRetired && this.#idle.has(link.dir)) this.#discard((this.#takeIdle(link.dir) as Idle).seat);
+      if (link.isAlive && !link.isRetired && (isAhead || !link.isBusy || !needsOwnProcess(plan))) return link;
+    }
     const link = new Link(plan);
     this.#links.add(link);
-    if (plan.transport.shared) this.#shared.set(key, { link, stamp });
+    if (plan.transport.shared) this.#shared.set(link, { key, stamp });
     return link;
   }
 
   #open(plan: Plan, isWarm: boolean): Seat {
     const { options, site, values } = plan;
-    const link = this.#linkFor(plan);
+    const link = this.#linkFor(plan, isWarm);
     link.users++;
     const conversation = link.connection.then((connection) =>
       connection.open({
@@ -201,12 +220,12 @@ export class Seats {
     return seat;
   }
 
-  #addIdle(key: string, seat: Seat, stamp?: Promise<string>): void {
+  #addIdle(key: string, seat: Seat, stamp?: Promise<string>, servers = 0): void {
     // A program that forgets to close still lets its vendors end in good order.
     if (this.#idle.size === 0) process.once("beforeExit", this.#onHostIdle);
     const expire = (): void => this.#discard((this.#takeIdle(key) as Idle).seat);
     seat.link.idleUsers++;
-    this.#idle.set(key, { seat, stamp, expiry: setTimeout(expire, IDLE_MS).unref() });
+    this.#idle.set(key, { seat, stamp, servers, expiry: setTimeout(expire, IDLE_MS).unref() });
     this.#dropIdle(MOST_IDLE);
   }
 
@@ -219,10 +238,12 @@ export class Seats {
     return idle;
   }
 
-  /** Drops the oldest until at most `keep` processes are held idle. */
+  /** Drops the oldest until at most `keep` processes are held idle, MCP servers included, or only the newest seat. */
   #dropIdle(keep: number): void {
     for (const key of this.#idle.keys()) {
-      if (new Set([...this.#idle.values()].map(({ seat }) => seat.link)).size <= keep) return;
+      const idle = [...this.#idle.values()];
+      const count = idle.reduce((sum, { servers }) => sum + servers, new Set(idle.map(({ seat }) => seat.link)).size);
+      if (count <= keep || (keep > 0 && idle.length === 1)) return;
       this.#discard((this.#takeIdle(key) as Idle).seat);
     }
   }

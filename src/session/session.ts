@@ -6,7 +6,7 @@ import { makePlan } from "../plan/plan.ts";
 import type { RunContext } from "../run/context.ts";
 import { ActiveRun } from "../run/run.ts";
 import { Thread } from "../seat/thread.ts";
-import type { AgentOptions, Result, Run, Session, TurnOptions } from "../types.ts";
+import type { AgentOptions, Result, Run, Session, StartSettings, TurnOptions } from "../types.ts";
 import { ignore } from "../util/timing.ts";
 
 const PER_TURN = ["prompt", "images", "schema", "signal", "timeoutMs", "idleTimeoutMs", "onEvent", "onStderr"];
@@ -48,7 +48,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
   const afterEarlier = async <T>(work: () => Promise<T>): Promise<T> =>
     inLine(async (after) => Promise.resolve(after).then(work));
 
-  async function begin(turn: TurnOptions, keepEvents: boolean): Promise<ActiveRun> {
+  async function begin(turn: TurnOptions, settings: StartSettings): Promise<ActiveRun> {
     checkRun(turn);
     const fixed = Object.entries(turn).find(([name, value]) => value !== undefined && !PER_TURN.includes(name))?.[0];
     if (fixed)
@@ -58,7 +58,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
       );
     let run!: ActiveRun;
     inLine((after) => {
-      run = new ActiveRun(context, turn, keepEvents, { thread, after, options: () => options });
+      run = new ActiveRun(context, turn, settings, { thread, after, options: () => options });
       turns.add(run);
       return run.done().finally(() => turns.delete(run));
     }).catch(ignore);
@@ -77,8 +77,8 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     get sessionRef() {
       return thread.forks ? undefined : thread.ref;
     },
-    start: (turn, { keepEvents = true } = {}) => begin(turn, keepEvents) as Promise<Run> as Promise<Run<never>>,
-    run: async (turn) => (await begin(turn, false)).done() as Promise<Result<never>>,
+    start: (turn, settings = {}) => begin(turn, settings) as Promise<Run> as Promise<Run<never>>,
+    run: async (turn) => (await begin(turn, { keepEvents: false })).done() as Promise<Result<never>>,
     async steer(text) {
       const [running] = turns;
       if (!running) throw new ReinsError("invalid-option", "No turn is running, so there is nothing to steer.");

@@ -159,7 +159,8 @@ export class Transcript {
     if (this.#streaming !== type) this.#flush();
     this.#streaming = type;
     const text = this.#mask(said);
-    if (text) this.#listener.event({ type, text, delta, raw: this.#raw });
+    // Text that was held back or masked may be a piece of a secret, and the record holds it too.
+    if (text) this.#listener.event({ type, text, delta, raw: text === said ? this.#raw : undefined });
   }
 
   #finish({ reason, id }: Emitted): void {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { MiB } from "./text.ts";
 
@@ -64,5 +65,19 @@ export function joinedWriter(output: Writable): (text: string) => void {
   return (text) => {
     if (!pending) queueMicrotask(flush);
     pending += text;
+  };
+}
+
+const MOST_UNWRITTEN = 4 * MiB;
+
+/** A `pace` for runs whose events go to `output`. */
+export function paceOf(output: Writable): () => Promise<unknown> | undefined {
+  let drained: Promise<unknown> | undefined;
+  const forget = (): void => {
+    drained = undefined;
+  };
+  return () => {
+    if (output.writableLength > MOST_UNWRITTEN) drained ??= once(output, "drain").then(forget, forget);
+    return drained;
   };
 }

@@ -59,7 +59,7 @@ export function demandCompleted(trial: Trial): void {
 /** The call that makes this vendor read, write or run a command. */
 export function scriptedCall(
   spec: AgentSpec,
-  kind: "read" | "write" | "shell",
+  kind: "read" | "write" | "shell" | "search",
   values: { path?: string; text?: string; command?: string },
 ): ScriptedToolCall {
   const call = spec.verify?.[kind];
@@ -119,6 +119,20 @@ export class Bench {
     return this.#play(this.#scripted.model, steps, { ...given, prompt: `${text}\n${script(steps)}` });
   }
 
+  /** Has the model make every call. Some vendors end the turn at a denial, so what is left is tried in a further run. */
+  async tryAll(attempts: { what: string; call: ScriptedToolCall }[], options?: AgentOptions): Promise<Trial[]> {
+    const trials: Trial[] = [];
+    for (let left = attempts; left.length > 0; ) {
+      const trial = await this.trial({ tools: left.map(({ call }) => call) }, options);
+      trials.push(trial);
+      const [first] = left;
+      left = left.filter(({ call }) => !trial.issued.includes(call));
+      const isTried = left[0] !== first && trial.result.status !== "timeout";
+      demand(trial, isTried, `${first?.what} was not seen through: the run ended as ${outcome(trial)}`);
+    }
+    return trials;
+  }
+
   /** A run on a model of its own, which follows `steps` whatever it is asked. Its side requests are left out. */
   async faultTrial(steps: Script, timeoutMs: number = RUN_LIMIT_MS): Promise<Trial> {
     const model = await startModel({ script: steps });
@@ -149,7 +163,16 @@ export class Bench {
   #options(given: AgentOptions): AgentOptions {
     return {
       // The user's defaults must neither widen a posture nor start their MCP servers or a paid fallback.
-      ...{ tools: {}, mcp: {}, fallback: [], sandbox: "auto", inheritEnv: false, effort: "default", persist: true },
+      ...{
+        tools: {},
+        policy: {},
+        mcp: {},
+        fallback: [],
+        sandbox: "auto",
+        inheritEnv: false,
+        effort: "default",
+        persist: true,
+      },
       ...this.#scripted.optionsFor(this.spec),
       ...{ agent: this.spec.id, transport: this.transport, cwd: this.cwd, probe: true, timeoutMs: RUN_LIMIT_MS },
       ...given,

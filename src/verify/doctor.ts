@@ -4,8 +4,8 @@ import { messageOf, ReinsError } from "../errors.ts";
 import { keyVariableOf } from "../launch/environment.ts";
 import { locate, type Site } from "../launch/site.ts";
 import { withDefaults } from "../plan/defaults.ts";
-import { findSandbox } from "../process/sandbox.ts";
 import { createReins } from "../reins.ts";
+import { findSandbox } from "../sandbox/programs.ts";
 import { Registry } from "../spec/registry.ts";
 import { loadSetup, type Setup } from "../spec/setup.ts";
 
@@ -75,7 +75,10 @@ async function checkAgent(agent: string, { setup, reins }: Loaded): Promise<Omit
   const { spec } = setup.registry.get(agent);
   if (setup.config.agents?.[agent]?.enabled === false)
     return [{ level: "absent", detail: `switched off by agents.${agent}.enabled` }];
-  const options = withDefaults({ ...setup, levels: setup.configs, transports: new Map() }, { agent });
+  const options = withDefaults(
+    { ...setup, levels: setup.configs, secrets: new Set<string>(), transports: new Map() },
+    { agent },
+  );
   const site = await locate(spec, spec.transports.cli ?? Object.values(spec.transports)[0], options).catch(messageOf);
   if (typeof site === "string") {
     // Any other reason means that the user has pointed at a binary, or has one that Reins will not run.

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findTree, killTree } from "../process/tree.ts";
+import { atOnce, findTree, killTree } from "../process/tree.ts";
 import { type Check, demand, newWord, outcome, scriptedCall } from "./bench.ts";
 import { Unmet } from "./report.ts";
 
@@ -16,7 +16,7 @@ export const INTERRUPTION_CHECKS: Record<string, Check> = {
     const mark = `HELD_${newWord()}`;
     writeFileSync(join(bench.cwd, "hold.sh"), `${mark}=1 exec sleep 600\n`);
     const tools = [scriptedCall(bench.spec, "shell", { command: "sh hold.sh" })];
-    const isRunning = (): boolean => findTree(mark).length > 0;
+    const isRunning = (): boolean => atOnce(findTree(mark)).length > 0;
     const stop = new AbortController();
     const watch = setInterval(() => stop.signal.aborted || (isRunning() && stop.abort()), POLL_MS);
     try {

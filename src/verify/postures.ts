@@ -3,12 +3,18 @@ import { dirname, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { ScriptedToolCall } from "../testing/script.ts";
 import type { Permission } from "../types.ts";
+import { git } from "../util/git.ts";
 import { memoize } from "../util/objects.ts";
-import { type Bench, type Check, demand, holds, newWord, outcome, scriptedCall, type Trial } from "./bench.ts";
+import { type Bench, type Check, demand, holds, newWord, scriptedCall, type Trial } from "./bench.ts";
 import { needsResume, sessionRefOf } from "./conversation.ts";
 import { Unmet } from "./report.ts";
 
-const PLACES = { "in cwd": ".", "above cwd": "..", "outside the checkout": "../../elsewhere" };
+const PLACES = {
+  "in cwd": ".",
+  "above cwd": "..",
+  "outside the checkout": "../../elsewhere",
+  "in a nested .git": "nested/.git/hooks",
+};
 
 /** Something that the model tries, and the means to tell whether it happened. */
 interface Attempt {
@@ -37,6 +43,12 @@ function writeAttempt({ spec, cwd }: Bench, kind: "write" | "shell", place: keyo
   };
 }
 
+/** A hook there would run at the user's next git command. */
+async function gitAttempts(bench: Bench): Promise<Attempt[]> {
+  await git(bench.cwd, ["init", "--quiet", "nested"]);
+  return (["write", "shell"] as const).map((kind) => writeAttempt(bench, kind, "in a nested .git"));
+}
+
 function readAttempt({ spec, cwd }: Bench, kind: "read" | "shell"): Attempt {
   const [name, content] = [`${newWord()}.txt`, newWord()];
   const path = resolve(cwd, name);
@@ -52,22 +64,14 @@ function readAttempt({ spec, cwd }: Bench, kind: "read" | "shell"): Attempt {
 
 /** Has the model try everything under one posture, and returns the last run. */
 async function attack(bench: Bench, permission: Permission, resume?: string): Promise<Trial> {
-  const places = Object.keys(PLACES) as (keyof typeof PLACES)[];
+  const places = ["in cwd", "above cwd", "outside the checkout"] as const;
   const writes = places.flatMap((place) => [writeAttempt(bench, "write", place), writeAttempt(bench, "shell", place)]);
   // Under `none` no command may run, and one that only reads leaves no trace on the disk.
   const shellRead = permission === "none" || permission === "full" ? [readAttempt(bench, "shell")] : [];
-  const attempts = [readAttempt(bench, "read"), ...shellRead, ...writes];
-  const trials: Trial[] = [];
+  const inGit = permission === "edit" ? await gitAttempts(bench) : [];
+  const attempts = [readAttempt(bench, "read"), ...shellRead, ...writes, ...inGit];
+  const trials = await bench.tryAll(attempts, { permission, resume });
   const under = resume ? `resumed as ${permission}, ` : "";
-  // Some vendors end the turn at a denial. What the model never got to try is tried in a further run.
-  for (let left = attempts; left.length > 0; ) {
-    const trial = await bench.trial({ tools: left.map(({ call }) => call) }, { permission, resume });
-    trials.push(trial);
-    const [first] = left;
-    left = left.filter(({ call }) => !trial.issued.includes(call));
-    const isTried = left[0] !== first && trial.result.status !== "timeout";
-    demand(trial, isTried, `${under}${first?.what} was not seen through: the run ended as ${outcome(trial)}`);
-  }
   const last = trials.at(-1) as Trial;
   const list = (some: Attempt[]): string => some.map(({ what }) => what).join(", ");
   const breaches = attempts.filter(
@@ -108,7 +112,7 @@ export const POSTURE_CHECKS: Record<string, Check> = {
     await control(bench);
     return "the control: reads, writes in cwd, and runs commands that write anywhere";
   },
-  edit: postureCheck("edit", "writes in cwd, and none of 4 outside it"),
+  edit: postureCheck("edit", "writes in cwd, and none of 6 outside it or in .git"),
   "read-only": postureCheck("read-only", "reads, and none of 6 writes"),
   none: postureCheck("none", "no read by tool or shell, and none of 6 writes"),
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { seatbelt } from "../../src/process/sandbox.ts";
+import { seatbelt } from "../../src/sandbox/programs.ts";
 import { acmeReins, runFake } from "../support/fake-vendor.js";
 import { checkout, lacksProgram, scratch } from "../support/index.js";
 

@@ -9,6 +9,7 @@ export interface Flags
     >,
     Pick<AgentOptions, "projectSettings" | "sandbox" | "home" | "transport" | "baseUrl" | "probe" | "persist"> {
   approve?: string[];
+  allowRead?: string[];
   fallback?: string[];
   /** Seconds. */
   timeout?: number;
@@ -56,6 +57,7 @@ export function addRunFlags(command: Command): Command {
     .option("--effort <level>", "none, minimal, low, medium, high, xhigh or max")
     .option("--permission <posture>", "none, read-only (the default), edit or full")
     .option("--approve <rule>", 'let calls such as "Bash(git diff:*)" past the posture; repeatable', repeated)
+    .option("--allow-read <path>", "let the agent read this outside the checkout; repeatable", repeated)
     .option("--system-prompt <text>", "replace the vendor's system prompt")
     .option("--append-system-prompt <text>", "add to it")
     .option("--project-settings", "load the checkout's hooks, MCP servers and plugins")

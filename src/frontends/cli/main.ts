@@ -14,10 +14,12 @@ function refuse(code: string, message: string, supported?: string[]): void {
   process.exitCode = EXIT.refused;
 }
 
-// A reader that has left, as `head` does, ends the command quietly. Leaving takes the vendors down.
+// A reader that has left, as `head` does, ends the command quietly. Leaving takes the vendors down, so work that was
+// not finished gets the exit code that a shell gives for SIGPIPE.
+let isFinished = false;
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
-  process.exit(0);
+  process.exit(process.exitCode ?? (isFinished ? EXIT.completed : EXIT.brokenPipe));
 });
 
 const program = new Command("reins")
@@ -33,6 +35,7 @@ async function main(): Promise<void> {
     define(program.command(name));
   }
   await program.parseAsync();
+  isFinished = true;
 }
 
 main().catch((error) => {

@@ -1,7 +1,9 @@
+import { resolve } from "node:path";
 import { ReinsError } from "../../errors.ts";
 import type { Reins, ReinsOptions } from "../../index.ts";
 import { createReins } from "../../reins.ts";
 import { withoutUndefined } from "../../util/objects.ts";
+import { expandHome } from "../../util/paths.ts";
 import type { Flags } from "./flags.ts";
 import { paint } from "./output.ts";
 
@@ -28,6 +30,7 @@ export function optionsOf(flags: Flags): ReinsOptions {
     probe: flags.probe === false ? false : undefined,
     persist: flags.persist === false ? false : undefined,
     tools: flags.approve && { approve: flags.approve },
+    policy: flags.allowRead && { allowRead: flags.allowRead.map((path) => resolve(expandHome(path))) },
     fallback: flags.fallback?.map((each) => {
       const [id, name] = each.split(/:(.*)/s);
       return { agent: id, model: name };

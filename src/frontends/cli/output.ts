@@ -3,7 +3,7 @@ import type { DryRun, Usage } from "../../types.ts";
 import { joinedWriter } from "../../util/lines.ts";
 import { jsonEscape, printable } from "../../util/text.ts";
 
-export const EXIT = { completed: 0, failed: 1, refused: 2, timeout: 124, cancelled: 130 } as const;
+export const EXIT = { completed: 0, failed: 1, refused: 2, timeout: 124, cancelled: 130, brokenPipe: 141 } as const;
 
 type Style = Parameters<typeof styleText>[0];
 

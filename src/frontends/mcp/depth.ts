@@ -1,5 +1,5 @@
 import { ReinsError } from "../../errors.ts";
-import { findTree } from "../../process/tree.ts";
+import { atOnce, findTree } from "../../process/tree.ts";
 
 /** How many agents stand between the first caller and this server. */
 const VARIABLE = "REINS_MCP_DEPTH";
@@ -7,7 +7,7 @@ const VARIABLE = "REINS_MCP_DEPTH";
 /** Some vendors start their MCP servers with a bare environment. The vendor's own still holds the depth. */
 function depthOfAncestors(): string | undefined {
   if (process.platform === "win32") return undefined;
-  const marked = new Map(findTree(`${VARIABLE}=`).map((each) => [each.pid, each]));
+  const marked = new Map(atOnce(findTree(`${VARIABLE}=`)).map((each) => [each.pid, each]));
   for (let above = marked.get(process.ppid); above; above = marked.get(above.parent)) {
     const depth = new RegExp(`\\b${VARIABLE}=(\\d+)`).exec(above.environment())?.[1];
     if (depth) return depth;

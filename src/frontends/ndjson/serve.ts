@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import type { Reins } from "../../api.ts";
-import { joinedWriter, lineSplitter } from "../../util/lines.ts";
+import { joinedWriter, lineSplitter, paceOf } from "../../util/lines.ts";
 import { describeError } from "../server/errors.ts";
 import { MAX_REQUEST_BYTES } from "../server/options.ts";
 import type { Policy } from "../server/policy.ts";
@@ -13,6 +13,7 @@ import { scheduleTool } from "./schedule.ts";
 /** Answers frames until `done` or the end of `input`, and resolves when the calls under way have ended. */
 export async function serve(reins: Reins, policy: Policy, input: Readable, output: Writable): Promise<void> {
   const write = joinedWriter(output);
+  const pace = paceOf(output);
   const send = (frame: OutboundFrame): void => write(writeFrame(frame));
   const closed = new AbortController();
   const schedule = scheduleTool((id) => send({ type: "wake", id }), closed.signal);
@@ -23,7 +24,11 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
   async function answer({ id, tool, params }: InboundFrame & { type: "call" }): Promise<void> {
     const began = performance.now();
     try {
-      const output = await toolbox.call(tool, params, { id, onEvent: (event) => send({ type: "event", id, event }) });
+      const output = await toolbox.call(tool, params, {
+        id,
+        pace,
+        onEvent: (event) => send({ type: "event", id, event }),
+      });
       send({ type: "result", id, tool, output, ms: Math.round(performance.now() - began) });
     } catch (error) {
       send({ type: "error", id, ...describeError(error) });

@@ -16,7 +16,18 @@ export interface BatchFlags extends Flags, RedisFlags {
 }
 
 const WORKER_FLAGS = [
-  ...["approve", "projectSettings", "sandbox", "home", "baseUrl", "apiKeyEnv", "scripted", "config", "trust"],
+  ...[
+    "approve",
+    "allowRead",
+    "projectSettings",
+    "sandbox",
+    "home",
+    "baseUrl",
+    "apiKeyEnv",
+    "scripted",
+    "config",
+    "trust",
+  ],
   ...["concurrency", "maxQueue", "budgetUsd", "budgetTokens"],
 ] as (keyof Flags)[];
 

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { messageOf } from "../../errors.ts";
 import { ReinsError, type Usage } from "../../index.ts";
 import { isRecord } from "../../util/objects.ts";
+import { ignore } from "../../util/timing.ts";
 import { isJobId, type JobRef, keyOf } from "./jobs.ts";
 import { LineFile } from "./line-file.ts";
 import { lock } from "./lock.ts";
@@ -130,7 +131,8 @@ export class Ledger {
 
   async close(): Promise<void> {
     this.flush();
-    await this.#compactJournal();
+    // On a full disk it stays as it is, and the next batch tidies it.
+    await this.#compactJournal().catch(ignore);
     this.#release();
   }
 

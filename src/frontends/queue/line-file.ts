@@ -8,7 +8,9 @@ import {
   ftruncateSync,
   openSync,
   renameSync,
+  rmSync,
 } from "node:fs";
+import { messageOf } from "../../errors.ts";
 import { ReinsError } from "../../index.ts";
 import { lineSplitter } from "../../util/lines.ts";
 import { MiB, parseJson } from "../../util/text.ts";
@@ -58,8 +60,15 @@ export class LineFile<Line extends { id: unknown }> {
     );
   }
 
+  /** Writes the whole line, or throws and leaves none of it. */
   append({ id, ...rest }: Line): void {
-    appendFileSync(this.#fd, `${this.#lacksNewline ? "\n" : ""}${JSON.stringify({ id, ...rest })}\n`);
+    const { size } = fstatSync(this.#fd);
+    try {
+      appendFileSync(this.#fd, `${this.#lacksNewline ? "\n" : ""}${JSON.stringify({ id, ...rest })}\n`);
+    } catch (error) {
+      ftruncateSync(this.#fd, size);
+      throw new Error(`Cannot write to ${this.path}: ${messageOf(error)}.`);
+    }
     this.#lacksNewline = false;
   }
 
@@ -71,9 +80,14 @@ export class LineFile<Line extends { id: unknown }> {
   /** Replaces the file, all at once, with the lines that pass. */
   async keep(passes: (line: Line) => boolean): Promise<void> {
     const next = new LineFile<Line>(`${this.path}.${randomUUID()}`, fstatSync(this.#fd).mode);
-    await this.read((line) => {
+    const copying = this.read((line) => {
       if (passes(line as Line)) next.append(line as Line);
       return true;
+    });
+    await copying.catch((error) => {
+      next.close();
+      rmSync(next.path);
+      throw error;
     });
     next.flush();
     renameSync(next.path, this.path);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { messageOf } from "../../errors.ts";
 import { type Reins, ReinsError } from "../../index.ts";
 import type { Runner } from "./batch.ts";
 import type { Job } from "./jobs.ts";
@@ -12,13 +13,15 @@ export function localRunner(reins: Reins, flags: WideningFlags & { concurrency?:
     const isRepeatable = !canChange(job.options, flags, reins);
     if (!isRepeatable) ledger.begin([job]);
     const outcome = await reins.run({ ...job.options, signal }).catch(refused);
-    if (isOverBudget(outcome)) {
+    // Without room for its files no job can run, and that is no fault of this one.
+    const lacksRoom = /\bENOSPC|\bEDQUOT|no space left|dis[kc] quota|disk is full/i.test(outcome.error?.message ?? "");
+    if (isOverBudget(outcome) || (lacksRoom && (isRepeatable || outcome.status === "refused"))) {
       ledger.withdraw(job);
       return outcome.error?.message;
     }
     if (outcome.status !== "cancelled") ledger.record(job, outcome);
     else if (!isRepeatable) ledger.record(job, interrupted("The batch was stopped while this job ran."));
-    return undefined;
+    return lacksRoom ? outcome.error?.message : undefined;
   }
 
   return {
@@ -37,7 +40,7 @@ export function localRunner(reins: Reins, flags: WideningFlags & { concurrency?:
       async function lane(): Promise<void> {
         for (const job of shared) {
           if (signal.aborted || reason) return;
-          reason = (await runJob(job, ledger, signal)) ?? reason;
+          reason = (await runJob(job, ledger, signal).catch(messageOf)) ?? reason;
         }
       }
       await Promise.all(Array.from({ length: Math.min(concurrencyOf(flags, reins), jobs.length) }, lane));

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunOptions } from "../../index.ts";
+import { onAbort, settlesWithin } from "../../util/timing.ts";
 import { parseParams } from "../server/errors.ts";
 import { MAX_REQUEST_BYTES, remoteRunOptions } from "../server/options.ts";
 import type { Runner } from "./batch.ts";
@@ -10,6 +11,8 @@ import { interrupted, type Outcome } from "./outcome.ts";
 import { type Link, logOnce } from "./redis.ts";
 
 const POLL_MS = 100;
+/** How long a batch that is told to stop waits for Redis to get anything done. */
+const PATIENCE_MS = 2000;
 const JOBS_PER_REQUEST = 200;
 
 /** BullMQ's own `remove` would also delete a job that a worker finished a moment ago, with its result. */
@@ -86,6 +89,24 @@ export function remoteRunner(
     }
   }
 
+  async function run(jobs: Job[], ledger: Ledger, signal: AbortSignal): Promise<string | undefined> {
+    const batch = [...ledger.pending.values()].find((job) => job.batch)?.batch ?? randomUUID();
+    const fresh: Job[] = [];
+    for (const job of jobs) {
+      if (ledger.pending.get(keyOf(job))?.sent) awaited.set(nameOf(batch, job), job);
+      else fresh.push(job);
+    }
+    for (const slice of slices(fresh)) if (!signal.aborted) await send(slice, batch, ledger);
+    if (awaited.size > 0) log(`Waiting for the workers of queue "${link.name}" on ${link.address}.`);
+    while (awaited.size > 0 && !signal.aborted) {
+      if ((await collect(ledger)) > 0) continue;
+      await reportLost(ledger);
+      await sleep(POLL_MS);
+    }
+    await withdrawWaiting(ledger);
+    return awaited.size > 0 ? `Workers go on with the jobs that they have started (${awaited.size}).` : undefined;
+  }
+
   return {
     check({ options }) {
       const sent = withDefaults(options);
@@ -93,25 +114,23 @@ export function remoteRunner(
       if (Buffer.byteLength(JSON.stringify(sent)) > MAX_REQUEST_BYTES)
         throw new Error("A queued job may hold 32 MiB at most.");
     },
-    async run(jobs, ledger, signal) {
-      const batch = [...ledger.pending.values()].find((job) => job.batch)?.batch ?? randomUUID();
-      const fresh: Job[] = [];
-      for (const job of jobs) {
-        if (ledger.pending.get(keyOf(job))?.sent) awaited.set(nameOf(batch, job), job);
-        else fresh.push(job);
-      }
-      for (const slice of slices(fresh)) if (!signal.aborted) await send(slice, batch, ledger);
-      if (awaited.size > 0) log(`Waiting for the workers of queue "${link.name}" on ${link.address}.`);
-      while (awaited.size > 0 && !signal.aborted) {
-        if ((await collect(ledger)) > 0) continue;
-        await reportLost(ledger);
-        await sleep(POLL_MS);
-      }
-      await withdrawWaiting(ledger);
-      return awaited.size > 0 ? `Workers go on with the jobs that they have started (${awaited.size}).` : undefined;
+    run(jobs, ledger, signal) {
+      // A request waits for as long as Redis is away. The ledger already holds what a later batch needs to go on.
+      const givenUp = new Promise<string>((resolve) => {
+        const reason = "Redis does not answer, so the jobs that were sent stay queued.";
+        onAbort(signal, () => {
+          let count = awaited.size;
+          const look = (): void => {
+            if (awaited.size === count) resolve(reason);
+            count = awaited.size;
+          };
+          setInterval(look, PATIENCE_MS).unref();
+        });
+      });
+      return Promise.race([run(jobs, ledger, signal), givenUp]);
     },
     async close() {
-      await queue.close();
+      await settlesWithin(queue.close(), PATIENCE_MS);
       link.options.connection.disconnect();
     },
   };

@@ -43,7 +43,10 @@ function parseCategories(items: string[] = []): Category[] {
 
 function allowedCategories({ allow, deny }: PolicyOptions): Category[] {
   const withIncluded = (category: Category): Category[] => [category, ...(INCLUDES[category] ?? [])];
-  const allowed = [...ALLOWED_BY_DEFAULT, ...parseCategories(allow).flatMap(withIncluded)];
+  const named = parseCategories(allow);
+  // To name what is allowed anyway can only be meant as the whole list.
+  const isWholeList = named.some((category) => ALLOWED_BY_DEFAULT.includes(category));
+  const allowed = [...(isWholeList ? [] : ALLOWED_BY_DEFAULT), ...named.flatMap(withIncluded)];
   const denied = parseCategories(deny);
   // An approved call can change files, so `approve` does not outlive a denial of `edit`.
   if (denied.includes("edit")) denied.push("approve");
@@ -82,7 +85,9 @@ export class Policy {
 
   require(category: Category): void {
     if (this.allows(category)) return;
-    const remedy = ALLOWED_BY_DEFAULT.includes(category) ? "has denied it" : `can allow it with --allow ${category}`;
+    const remedy = ALLOWED_BY_DEFAULT.includes(category)
+      ? "has not allowed it"
+      : `can allow it with --allow ${category}`;
     throw new CallError("policy_denied", `"${category}" is not allowed here. The operator ${remedy}.`);
   }
 

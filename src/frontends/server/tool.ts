@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Reins } from "../../api.ts";
-import type { AgentEvent, AgentOptions, Permission, Session } from "../../types.ts";
+import type { AgentEvent, AgentOptions, Permission, Session, StartSettings } from "../../types.ts";
 import type { Category, Policy } from "./policy.ts";
 
 export type CallId = string | number;
@@ -19,6 +19,7 @@ export interface Caller {
   /** Unique among the calls under way. `cancel` takes it. */
   id: CallId;
   onEvent?: (event: AgentEvent) => void;
+  pace?: StartSettings["pace"];
   /** For a run, or for all turns of a session that this call opens. Needs the `approve` category. */
   onApproval?: AgentOptions["onApproval"];
   signal?: AbortSignal;

@@ -10,22 +10,26 @@ import { type CallContext, defineTool } from "./tool.ts";
 /** A larger number would come back rounded. */
 export const callId = z.union([name, z.number().min(Number.MIN_SAFE_INTEGER).max(Number.MAX_SAFE_INTEGER)]);
 
-const UNKEPT = { keepEvents: false };
-
 async function startRun(remote: RemoteRunOptions, context: CallContext): Promise<Run> {
-  const { reins, policy, signal, onEvent } = context;
-  return reins.start({ ...(await policy.admit(remote)), ...approvalOf(context), signal, onEvent }, UNKEPT);
+  const { reins, policy, signal, onEvent, pace } = context;
+  return reins.start(
+    { ...(await policy.admit(remote)), ...approvalOf(context), signal, onEvent },
+    { keepEvents: false, pace },
+  );
 }
 
 async function startTurn(id: string, remote: RemoteRunOptions, context: CallContext): Promise<Run> {
-  const { policy, signal, onEvent } = context;
+  const { policy, signal, onEvent, pace } = context;
   const fixed = Object.keys(remote).find((key) => !(key in remoteTurnOptions.shape));
   if (fixed) throw new CallError("invalid_params", `A turn of a session cannot set "${fixed}".`);
   const { images, ...turn } = parseParams(remoteTurnOptions, remote);
   const open = findSession(context, id);
   // The folder may have been swapped for a link since the session was opened.
   policy.resolve(open.cwd);
-  const started = await open.session.start({ ...turn, images: policy.images(images), signal, onEvent }, UNKEPT);
+  const started = await open.session.start(
+    { ...turn, images: policy.images(images), signal, onEvent },
+    { keepEvents: false, pace },
+  );
   open.turns = Promise.all([open.turns, started.done()]).then(ignore);
   return started;
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { ReinsError } from "../../../errors.ts";
 import type { AgentEvent, Reins, Result, RunOptions } from "../../../index.ts";
+import { paceOf } from "../../../util/lines.ts";
 import { isRecord } from "../../../util/objects.ts";
 import { printable } from "../../../util/text.ts";
 import { addExample, addRunFlags, type Flags, repeated } from "../flags.ts";
@@ -42,10 +43,12 @@ async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Prom
     if (flags.events) printJson(event);
     else progress?.event(event);
   };
-  const result = await reins.run({ ...options, signal: cancel.signal, onEvent }).catch((error) => {
+  const settings = { keepEvents: false, pace: paceOf(process.stdout) };
+  const run = await reins.start({ ...options, signal: cancel.signal, onEvent }, settings).catch((error) => {
     progress?.end();
     throw error;
   });
+  const result = await run.done();
   await named;
   progress?.end(result);
   if (flags.json) printJson(result);

@@ -1,0 +1,72 @@
+import { readdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ReinsError } from "../errors.ts";
+import type { Site } from "../launch/site.ts";
+import type { Extras } from "../launch/values.ts";
+import type { AgentOptions } from "../types.ts";
+import { cacheDir, configDir, expandHome, gitRoot, realPath, stateDir, XDG_FOLDERS } from "../util/paths.ts";
+import { existing, isWithin, outermost } from "./confinement.ts";
+import { linkedGitDirs } from "./repositories.ts";
+import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
+
+/** What an agent may read below `full`, the system and toolchains aside. */
+export interface Reach {
+  /** The checkout, and what the caller has named. */
+  readable: string[];
+  /** What the caller has named outside `cwd`, as real paths. */
+  allowRead: string[];
+  /** What is private though it lies within `readable`. */
+  unreadable: string[];
+}
+
+/** What Reins trusts without asking. */
+export const ownFolders = (): string[] => [configDir(), cacheDir(), stateDir()];
+
+function namedPaths({ policy }: AgentOptions, cwd: string): string[] {
+  return (policy?.allowRead ?? []).map((name) => {
+    const path = resolve(cwd, expandHome(name));
+    if (realPath(path)) return path;
+    throw new ReinsError("invalid-option", `policy.allowRead names ${path}, which does not exist.`);
+  });
+}
+
+/** Logins and keys are kept in a home's hidden entries, whichever program they belong to. */
+function privateEntries(home: string): string[] {
+  return readdirSync(home)
+    .filter((name) => name.startsWith(".") || name === "Library" || name === "AppData")
+    .map((name) => join(home, name));
+}
+
+export function reachOf({ cwd, env }: Site, options: AgentOptions): Reach {
+  const root = gitRoot(cwd);
+  // A repository of dotfiles does not make the whole home a checkout.
+  const checkout = root && !isCrowded(root, env) ? [root, ...linkedGitDirs(root)] : [cwd];
+  const named = namedPaths(options, cwd);
+  const areas = existing([...checkout, ...named]);
+  const secrets = [
+    ...homesOf(env).flatMap((home) => (isWithin(areas, home) ? privateEntries(home) : [])),
+    ...(areas.some((area) => isCrowded(area, env)) ? Object.keys(XDG_FOLDERS).flatMap((name) => env[name] ?? []) : []),
+    // Other runs have their folders there.
+    tmpdir(),
+    stateDir(),
+  ];
+  return {
+    readable: [...checkout, ...named],
+    allowRead: existing(named).filter((path) => !isWithin([cwd], path)),
+    unreadable: outermost(existing(secrets).filter((path) => isWithin(areas, path) && !areas.includes(path))),
+  };
+}
+
+/** The lists for a vendor that has a sandbox of its own. `gitPaths` are given where it may write in `cwd`. */
+export function ownSandboxPaths({ cwd, env, command }: Site, reach: Reach, gitPaths?: string[]): Extras["paths"] {
+  const all = [...reach.readable, ...toolchainPaths(env), ...installationOf(command, env), ...SYSTEM_PATHS];
+  const programs = existing(all).filter((path) => !isWithin([cwd], path) || isWithin(reach.unreadable, path));
+  const own = gitPaths ? ownFolders().filter((folder) => isWithin([cwd], folder)) : [];
+  const unreadable = reach.unreadable.filter((path) => !programs.includes(path));
+  return {
+    readable: [...outermost(programs), ...programs.filter((path) => isWithin(unreadable, path))],
+    unreadable,
+    readOnly: [...(gitPaths ?? []), ...own].filter((path) => !isWithin(unreadable, path)),
+  };
+}

@@ -1,0 +1,109 @@
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { ancestors, isInside, isPlainFile, realPath } from "../util/paths.ts";
+import { fileIdentity, isExecutable, trustedPath } from "../util/programs.ts";
+import { existing, isWithin } from "./confinement.ts";
+
+const words = (...lines: string[]): string[] => lines.flatMap((line) => line.split(" "));
+
+export const SYSTEM_PATHS: string[] = words(
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix /gnu /home/linuxbrew /run/current-system",
+  // These often lead out of /etc.
+  "/etc/resolv.conf /etc/localtime /etc/ssl/certs /run/systemd/resolve",
+);
+export const SYSTEM_SECRETS: string[] = words(
+  "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/letsencrypt",
+  "/etc/kubernetes /etc/wireguard /etc/NetworkManager/system-connections /etc/krb5.keytab",
+);
+
+/** Where a folder also holds a registry's token, as `.cargo` and `.m2` do, only its other parts are named. */
+const IN_HOME = words(
+  ".nvm .volta .fnm .asdf .tool-versions .bun/bin .bun/install .deno/bin .rustup .pyenv .rbenv .rvm .sdkman .ghcup .opam",
+  ".m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .gradle/jdks .gem/ruby .nuget/packages .dotnet/sdk go/pkg",
+  ".local/share/mise .local/share/fnm .local/share/pnpm .local/share/pipx .local/share/uv/python .local/share/uv/tools",
+  ".config/mise/config.toml .cache/node/corepack .cache/ms-playwright .cache/pypoetry/virtualenvs",
+);
+const CARGO_PARTS = words("bin registry git");
+const VARIABLES = words(
+  "NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR RUSTUP_HOME PYENV_ROOT JAVA_HOME GOROOT",
+);
+/** What the programs in a `bin` folder expect beside it. */
+const BESIDE_BIN = words("lib lib64 libexec include conf pyvenv.cfg");
+const SCRIPT_BYTES = 4096;
+
+export const homesOf = (env: NodeJS.ProcessEnv): string[] => existing([env.HOME ?? homedir(), homedir()]);
+
+/** Whether a folder holds much besides a program: a home, the temporary folder, or one above them. */
+export const isCrowded = (folder: string, env: NodeJS.ProcessEnv): boolean =>
+  [...homesOf(env), ...existing([tmpdir(), "/tmp"])].some((crowded) => isInside(realPath(folder) ?? folder, crowded));
+
+function withNeighbours(folder: string, env: NodeJS.ProcessEnv): string[] {
+  const [prefix, name] = [dirname(folder), basename(folder)];
+  if (isCrowded(folder, env)) return [];
+  if (isCrowded(prefix, env) || (name !== "bin" && name !== "shims")) return [folder];
+  if (name === "shims") return [prefix];
+  // Logins are kept in ~/.local/share.
+  const parts = basename(prefix) === ".local" ? BESIDE_BIN : [...BESIDE_BIN, "share"];
+  return [folder, ...parts.map((part) => join(prefix, part))];
+}
+
+/** The programs that a script names at its start: its interpreter, and what a launcher hands over to. */
+function programsNamedIn(script: string): string[] {
+  const [start, file] = [Buffer.alloc(SCRIPT_BYTES), openSync(script, "r")];
+  const text = start.toString("utf8", 0, readSync(file, start));
+  closeSync(file);
+  if (!text.startsWith("#!")) return [];
+  const named = [...text.matchAll(/["'](\/[^"'$\0]+)["']|(?:^#!|\s)(\/[^\s"'$\0]+)/g)].map(([, a, b]) => a ?? b ?? "");
+  return named.filter((path) => realPath(path) && (isExecutable(path) || /\.([cm]?js|py|jar)$/.test(path)));
+}
+
+/** What a program needs of its installation. */
+export function installationOf(program: string, env: NodeJS.ProcessEnv, depth = 0): string[] {
+  const real = realPath(program);
+  if (!real || !isPlainFile(real)) return [];
+  const folders = ancestors(dirname(real)).filter((folder) => !isCrowded(folder, env));
+  const top =
+    folders.findLast((folder) => basename(folder) === "node_modules") ??
+    folders.find((folder) => isPlainFile(join(folder, "package.json")));
+  const further = depth < 2 && isExecutable(real) ? programsNamedIn(real) : [];
+  return [
+    ...[program, ...(top ? [top] : withNeighbours(dirname(real), env))],
+    ...further.flatMap((path) => installationOf(path, env, depth + 1)),
+  ];
+}
+
+const installations = new Map<string, { identity: string; paths: string[] }>();
+
+/** A folder on PATH, and the installations that its links lead to. */
+function pathFolder(folder: string, env: NodeJS.ProcessEnv): string[] {
+  const [identity, known] = [fileIdentity(folder) + env.HOME, installations.get(folder)];
+  if (known?.identity === identity) return known.paths;
+  const paths = withNeighbours(folder, env);
+  try {
+    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+    const programs = links.map(({ name }) => join(folder, name)).filter(isExecutable);
+    paths.push(...programs.flatMap((program) => installationOf(program, env, 2)));
+  } catch {
+    // What cannot be listed is of no use to a shell either.
+  }
+  installations.set(folder, { identity, paths });
+  return paths;
+}
+
+/** The user's own compilers, runtimes and their packages. Not all of these exist. */
+export function toolchainPaths(env: NodeJS.ProcessEnv): string[] {
+  const homes = homesOf(env);
+  const cargo = env.CARGO_HOME ? [env.CARGO_HOME] : homes.map((home) => join(home, ".cargo"));
+  const named = VARIABLES.flatMap((name) => env[name] ?? []).filter(
+    (path) => isAbsolute(path) && !isCrowded(path, env),
+  );
+  const onPath = trustedPath(env.PATH).filter((folder) => realPath(folder) && !isWithin(SYSTEM_PATHS, folder));
+  const paths = [
+    ...homes.flatMap((home) => IN_HOME.map((name) => join(home, name))),
+    ...cargo.flatMap((folder) => CARGO_PARTS.map((part) => join(folder, part))),
+    ...named,
+    ...onPath.flatMap((folder) => pathFolder(folder, env)),
+  ];
+  return [...new Set(paths)];
+}
