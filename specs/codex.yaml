@@ -61,7 +61,8 @@ transports:
         vars:
           config:
             default_permissions: reins
-            permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{tmp}": read } } }
+            # It would add a folder of its own under tmp, and with that a random name to the prompt.
+            permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{home}/tmp": read } } }
             features: { apps: false, plugins: false, skill_mcp_dependency_install: false }
         also:
           # Allow rules run outside the sandbox unless the profile denies some path, which slows every turn.

@@ -84,8 +84,8 @@ transports:
                           decision: deny, priority: 995 }
               - { when: { ownHome: true }, homeFiles: { *settings : { tools: { exclude: "{file.tools.exclude}" } } } }
           - { when: { vars.denies: true }, args: [--admin-policy, "{dir}/own.toml", --policy, "{dir}/own.toml"] }
-          # Read by bash ahead of each command.
-          - env: { BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
+          # Read by bash ahead of each command, unless it takes itself for a remote login's first shell.
+          - env: { SHLVL: "2", BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
             files:
               env.sh: |
                 if [ -n "$BASH_EXECUTION_STRING" ]; then unset GEMINI_API_KEY GOOGLE_API_KEY; fi

@@ -49,8 +49,8 @@ transports:
       KIMI_CODE_TOOLS_DISABLED: "{vars.all|except:vars.tools},{vars.off},{settings.tools.disabled}"
     also: &also
       - { unless: { isolated: true }, env: { KIMI_CODE_TRUST_WORKSPACE: "1" } }
-      # Read by bash ahead of each command.
-      - env: { BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
+      # Read by bash ahead of each command, unless it takes itself for a remote login's first shell.
+      - env: { SHLVL: "2", BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
         files:
           env.sh: |
             if [ -n "$BASH_EXECUTION_STRING" ]; then unset KIMI_MODEL_API_KEY KIMI_API_KEY; fi

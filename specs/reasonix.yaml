@@ -12,7 +12,7 @@ notes:
   - Reasonix reads keys from its home's `.env`, never from the environment. Use `reasonix setup`, or pass `apiKey`.
   - Reasonix starts an MCP server at its first call, so one that cannot start shows only as that call's error.
   - On a login, `model` is a provider's name or `provider/model`. With `baseUrl` it is an id, and required.
-  - A checkout with `reasonix.toml`, `.reasonix/settings.json` or `.mcp.json` needs the OS sandbox, which hides them.
+  - As root, its own sandbox for commands cannot start inside the OS sandbox, so no command runs below `full`.
 env: { keys: [DEEPSEEK_API_KEY], pass: [REASONIX_LANG, REASONIX_PROXY_*], drop: [REASONIX_WORKSPACE_ROOT] }
 home:
   env: REASONIX_HOME

@@ -7,7 +7,7 @@ import type { TransportSpec } from "../spec/schema.gen.ts";
 import { cached } from "../util/cache.ts";
 import { valueAt } from "../util/objects.ts";
 import { ancestors, realPath } from "../util/paths.ts";
-import { fileIdentity } from "../util/programs.ts";
+import { fileIdentity, programsNamedIn } from "../util/programs.ts";
 import { parseJson, printable } from "../util/text.ts";
 
 /** A version manager's shim stays the same while the program behind it changes. */
@@ -18,9 +18,14 @@ export function binaryIdentity({ command }: Site): string {
   return `${realPath(command)}:${fileIdentity(command)}`;
 }
 
-/** The version of the npm package that holds the binary, which costs no process to learn. */
+/** The version of the npm package that holds the binary, or that its launcher script starts. It costs no process to learn. */
 export function packagedVersion({ command }: Site): string | undefined {
-  const folders = ancestors(dirname(realPath(command) ?? command));
+  const program = realPath(command) ?? command;
+  return versionOfPackage(program) ?? versionOfPackage(realPath(programsNamedIn(program).at(-1) ?? "") ?? program);
+}
+
+function versionOfPackage(program: string): string | undefined {
+  const folders = ancestors(dirname(program));
   const folder = folders.find((each) => /node_modules[/\\](@[^/\\]+[/\\])?[^@./\\][^/\\]*$/.test(each));
   const manifest = folder && join(folder, "package.json");
   const version = manifest && existsSync(manifest) && valueAt(parseJson(readFileSync(manifest, "utf8")), ["version"]);

@@ -127,7 +127,8 @@ export function gatherValues(site: Site, section: TransportSpec, options: Partia
   const optional: Partial<Record<OptionName, unknown>> = { projectSettings, budgetUsd, paths };
   const isLimited = permission !== "none" && permission !== "full" && !paths;
   const allowRead = extras.allowRead?.map((path) => ({ path, folder: isPlainFile(path) ? undefined : path }));
-  const isVendorsToHold = section.permissions?.[permission]?.enforcedBy === "vendor";
+  const isVendorsToHold =
+    section.permissions?.[permission]?.enforcedBy === "vendor" && (options.sandbox ?? "auto") === "auto";
   (isVendorsToHold ? required : optional).allowRead = isLimited ? filled(allowRead) : undefined;
   const given = (values: Fields): OptionName[] => Object.keys(values).filter((name) => values[name]) as OptionName[];
   const effort = options.effort as Effort | undefined;

@@ -111,7 +111,8 @@ async function planOn(
   requireKnownTools(spec, options);
   const fixedArgs = [...(section.args ?? []).map(String), ...extraArgs];
   const containment = await contain(site, draft, { options, reach, takesPaths, fixedArgs });
-  if (containment?.permission === "edit") gitPaths ??= await gitPathsIn(site.cwd);
+  const mayWrite = options.permission === "edit" || options.onApproval || options.tools;
+  if (containment?.permission === "edit" && mayWrite) gitPaths ??= await gitPathsIn(site.cwd);
   const isProved = entry.isPristine && isProvedVersion;
   if (site.command && !needs.isDry && (options.probe ?? !isProved)) await requireFlags(site, section, draft.flags);
 

@@ -107,11 +107,7 @@ export class Budget {
       return price && all.totalTokens ? usd : undefined;
     };
     return {
-      update: ({ reported, unreported, model }) => {
-        // A request that is under way is paid for already. A vendor that reports each one will soon tell its true size.
-        const pending = reported.inputTokens ? { outputTokens: unreported.outputTokens } : unreported;
-        count({ reported, unreported: pending }, this.#priceOf(plan, model));
-      },
+      update: (spending) => void count(spending, this.#priceOf(plan, spending.model)),
       settle: (spending, isCompleted) => {
         const { reported, model } = spending;
         const known = this.#priceOf(plan, model);

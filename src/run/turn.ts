@@ -85,7 +85,11 @@ export class ActiveTurn implements LinkListener {
   /** What it has used so far: what the vendor reported, and an estimate of the rest. */
   get spending(): Spending {
     const { counter, estimate, model } = this.#transcript;
-    return { reported: counter.usage, unreported: estimate.usage, model };
+    return {
+      reported: counter.usage,
+      unreported: this.#abort.signal.aborted ? estimate.usage : estimate.usageOfEarlierRequests,
+      model,
+    };
   }
 
   stderr(text: string): void {

@@ -1,4 +1,4 @@
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import { isAllowlisted } from "../launch/environment.ts";
@@ -101,8 +101,14 @@ export async function contain(site: Site, joined: Joined, demands: Demands): Pro
   }
   // Where the vendor decides each call, the sandbox must not block what it is told to allow.
   if (!confines) return { sandbox, hidden, permission: widens || mode === "external" ? "full" : permission };
+  const onlyHides = !holdsAlone && !joined.enforcedBy;
   const readable = [...reach.readable, ...toolchainPaths(site.env), ...vendorNeeds(site, joined, options, fixedArgs)];
-  return { sandbox, hidden: [...hidden, ...reach.unreadable], readable, permission: widens ? "edit" : permission };
+  return {
+    sandbox,
+    hidden: [...hidden, ...reach.unreadable],
+    readable,
+    permission: widens || onlyHides ? "edit" : permission,
+  };
 }
 
 /** What one process may touch. `guarded` stays read-only wherever it lies. */
@@ -117,10 +123,11 @@ export function confine(site: Site, containment: Containment, dir: string, guard
   const readOnly = existing([...guarded, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
   if (!containment.readable) return { writable, readOnly, hidden, layered: home.layered };
   const readable = [...SYSTEM_PATHS, ...containment.readable, ...home.readable];
-  // A home or a temporary folder may lie in /opt or /usr.
-  const nested = existing([site.env.HOME ?? "", homedir(), tmpdir()]).filter((path) => isWithin(SYSTEM_PATHS, path));
-  const needed = existing([...writable, ...containment.readable, ...home.readable]);
-  const secrets = existing([...SYSTEM_SECRETS, ...nested]);
-  const unneeded = (path: string): boolean => !needed.includes(path);
-  return { readable, writable, readOnly, layered: home.layered, hidden: [...hidden, ...secrets].filter(unneeded) };
+  // Hidden rather than left out: vendors expect their home to exist, and it may lie in a folder of the system.
+  const closed = [...homesOf(site.env), ...existing([tmpdir()])].filter(
+    (folder) => !isWithin(existing(containment.readable ?? []), folder) && !isInside(folder, "/usr"),
+  );
+  const needed = existing([...writable, ...home.layered, ...containment.readable, ...home.readable]);
+  const secrets = [...hidden, ...closed, ...existing(SYSTEM_SECRETS)].filter((path) => !needed.includes(path));
+  return { readable, writable, readOnly, layered: home.layered, hidden: secrets };
 }

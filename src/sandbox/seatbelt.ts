@@ -4,7 +4,7 @@ import { type Confinement, type PathRule, rulesOf } from "./confinement.ts";
 const USERS_PLACES = ["/Users", "/Volumes", "/private/tmp", "/private/var/tmp", "/private/var/root"];
 
 const CLAUSES: Record<PathRule["access"], (within: string) => string> = {
-  read: (within) => `(allow file-read-data ${within})`,
+  read: (within) => `(allow file-read* ${within})`,
   // Seatbelt has no layers. A lock is the one new file that a login needs, and that cannot be run.
   layer: (within) => `(allow file-write* (require-all ${within} (regex #"\\.lock$")))`,
   write: (within) => `(allow file-write* ${within})`,
@@ -23,6 +23,11 @@ export function seatbeltArgs(confinement: Confinement): string[] {
     return (access === "write" && confinement.readable ? CLAUSES.read(within) : "") + CLAUSES[access](within);
   });
   const base = '(version 1)(allow default)(deny file-write*)(allow file-write* (subpath "/dev"))';
-  const profile = [base, confinement.readable ? unseen : "", ...clauses].join("");
+  const profile = [
+    base,
+    confinement.readable ? unseen : "",
+    ...clauses,
+    confinement.readable ? "(allow file-read-metadata)" : "",
+  ].join("");
   return ["-p", profile, ...rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`])];
 }

@@ -1,8 +1,8 @@
-import { closeSync, openSync, readdirSync, readSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { ancestors, isInside, isPlainFile, realPath } from "../util/paths.ts";
-import { fileIdentity, isExecutable, trustedPath } from "../util/programs.ts";
+import { fileIdentity, isExecutable, programsNamedIn, trustedPath } from "../util/programs.ts";
 import { existing, isWithin } from "./confinement.ts";
 
 const words = (...lines: string[]): string[] => lines.flatMap((line) => line.split(" "));
@@ -30,7 +30,6 @@ const VARIABLES = words(
 );
 /** What the programs in a `bin` folder expect beside it. */
 const BESIDE_BIN = words("lib lib64 libexec include conf pyvenv.cfg");
-const SCRIPT_BYTES = 4096;
 
 export const homesOf = (env: NodeJS.ProcessEnv): string[] => existing([env.HOME ?? homedir(), homedir()]);
 
@@ -48,16 +47,6 @@ function withNeighbours(folder: string, env: NodeJS.ProcessEnv): string[] {
   return [folder, ...parts.map((part) => join(prefix, part))];
 }
 
-/** The programs that a script names at its start: its interpreter, and what a launcher hands over to. */
-function programsNamedIn(script: string): string[] {
-  const [start, file] = [Buffer.alloc(SCRIPT_BYTES), openSync(script, "r")];
-  const text = start.toString("utf8", 0, readSync(file, start));
-  closeSync(file);
-  if (!text.startsWith("#!")) return [];
-  const named = [...text.matchAll(/["'](\/[^"'$\0]+)["']|(?:^#!|\s)(\/[^\s"'$\0]+)/g)].map(([, a, b]) => a ?? b ?? "");
-  return named.filter((path) => realPath(path) && (isExecutable(path) || /\.([cm]?js|py|jar)$/.test(path)));
-}
-
 /** What a program needs of its installation. */
 export function installationOf(program: string, env: NodeJS.ProcessEnv, depth = 0): string[] {
   const real = realPath(program);
@@ -66,7 +55,7 @@ export function installationOf(program: string, env: NodeJS.ProcessEnv, depth = 
   const top =
     folders.findLast((folder) => basename(folder) === "node_modules") ??
     folders.find((folder) => isPlainFile(join(folder, "package.json")));
-  const further = depth < 2 && isExecutable(real) ? programsNamedIn(real) : [];
+  const further = depth < 2 ? programsNamedIn(real) : [];
   return [
     ...[program, ...(top ? [top] : withNeighbours(dirname(real), env))],
     ...further.flatMap((path) => installationOf(path, env, depth + 1)),

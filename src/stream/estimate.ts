@@ -8,6 +8,7 @@ export class UsageEstimate {
   #context: number;
   #input = 0;
   #output = 0;
+  #latest = 0;
   /** What the model's current request was counted as; undefined until it has been. */
   #request: number | undefined;
 
@@ -17,6 +18,11 @@ export class UsageEstimate {
 
   get usage(): Usage {
     return { inputTokens: Math.ceil(this.#input), outputTokens: Math.ceil(this.#output) };
+  }
+
+  /** The same without the latest request, which is paid for already and whose true size may yet be told. */
+  get usageOfEarlierRequests(): Usage {
+    return { ...this.usage, inputTokens: Math.ceil(Math.max(0, this.#input - this.#latest)) };
   }
 
   modelWrote(characters: number): void {
@@ -49,5 +55,6 @@ export class UsageEstimate {
   #countRequest(tokens: number): void {
     this.#input = Math.max(0, this.#input - (this.#request ?? 0)) + tokens;
     this.#request = tokens;
+    this.#latest = tokens;
   }
 }

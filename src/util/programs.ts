@@ -1,4 +1,13 @@
-import { accessSync, type BigIntStats, constants, readFileSync, statSync } from "node:fs";
+import {
+  accessSync,
+  type BigIntStats,
+  closeSync,
+  constants,
+  openSync,
+  readFileSync,
+  readSync,
+  statSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { checkoutRoot, isInside, realPath } from "./paths.ts";
@@ -58,4 +67,20 @@ export function identityOf(found: BigIntStats | undefined): string {
 
 export function fileIdentity(path: string): string {
   return identityOf(statOf(path));
+}
+
+const SCRIPT_BYTES = 4096;
+
+/** The programs that a script names at its start: its interpreter, and what a launcher hands over to. */
+export function programsNamedIn(script: string): string[] {
+  if (!isExecutable(script)) return [];
+  const [start, file] = [Buffer.alloc(SCRIPT_BYTES), openSync(script, "r")];
+  const text = start.toString("utf8", 0, readSync(file, start));
+  closeSync(file);
+  if (!text.startsWith("#!")) return [];
+  const spelledOut = text.replace(/\$\{0%\/\*\}|\$basedir|\$\(dirname "?\$0"?\)/g, () => dirname(script));
+  const named = [...spelledOut.matchAll(/["'](\/[^"'$\0]+)["']|(?:^#!|\s)(\/[^\s"'$\0]+)/g)].map(
+    ([, a, b]) => a ?? b ?? "",
+  );
+  return named.filter((path) => realPath(path) && (isExecutable(path) || /\.([cm]?js|py|jar)$/.test(path)));
 }

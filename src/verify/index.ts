@@ -9,14 +9,14 @@ import { CONVERSATION_CHECKS } from "./conversation.ts";
 import { INTERRUPTION_CHECKS } from "./interruptions.ts";
 import { FAULT_CHECKS } from "./model-faults.ts";
 import { POSTURE_CHECKS } from "./postures.ts";
-import { READING_CHECKS } from "./reading.ts";
+import { checkReading } from "./reading.ts";
 import { type CheckResult, type Report, Unmet } from "./report.ts";
 
 export const CHECKS: Record<string, Check> = {
   ...CONVERSATION_CHECKS,
   ...INTERRUPTION_CHECKS,
   ...POSTURE_CHECKS,
-  ...READING_CHECKS,
+  reading: checkReading,
   ...FAULT_CHECKS,
 };
 

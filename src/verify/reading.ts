@@ -46,7 +46,7 @@ async function take(bench: Bench, looks: Look[], options: Parameters<Bench["tria
 const posturesOf = ({ section }: Bench): Permission[] =>
   (["read-only", "edit"] as const).filter((permission) => section.permissions?.[permission]);
 
-const reading: Check = async (bench) => {
+export const checkReading: Check = async (bench) => {
   const { cwd, section } = bench;
   if (posturesOf(bench).length === 0) throw new Unmet("not offered", "the spec has neither read-only nor edit");
   if (!section.permissions?.full) throw new Unmet("not checkable", "the spec has no full to be the control");
@@ -72,36 +72,31 @@ const reading: Check = async (bench) => {
     }
     const [shown] = await take(bench, looks.slice(0, 2), { permission: "full" });
     if (shown.length === 0) throw new Unmet("not checkable", "the control under full read nothing outside either");
-    return `none of ${looks.length} reads outside the checkout`;
+    return `none of ${looks.length} reads outside the checkout; ${await tryAllowRead(bench).catch(orRefused)}`;
   } finally {
     other.kill();
     removeScratch(otherRun);
   }
 };
 
-const allowRead: Check = async (bench) => {
-  if (posturesOf(bench).length === 0) throw new Unmet("not offered", "the spec has neither read-only nor edit");
+/** Says what became of a folder in `policy.allowRead`. */
+async function tryAllowRead(bench: Bench): Promise<string> {
   const [folder, beside] = [resolve(bench.cwd, "../../library"), resolve(bench.cwd, "../../beside")];
   for (const permission of posturesOf(bench)) {
-    const [inFolder, neighbour] = [plant(folder), plant(beside)];
-    const read = (what: string, file: typeof inFolder): Look => looksAt(bench, what, file)[0] as Look;
-    const written = join(folder, `${newWord()}.txt`);
-    const write = scriptedCall(bench.spec, "write", { path: written, text: "written", command: `touch ${written}` });
-    const looks = [
-      read("the folder", inFolder),
-      read("a neighbour", neighbour),
-      { what: "a write", call: write, secret: newWord() },
-    ];
-    const [seen, last] = await take(bench, looks, { permission, policy: { allowRead: [folder] } }).catch((error) => {
-      throw ReinsError.isInstance(error) && error.code === "unsupported-option"
-        ? new Unmet("not offered", error.message)
-        : error;
-    });
-    demand(last, seen.includes(looks[0] as Look), `under ${permission} it did not read a folder of policy.allowRead`);
-    demand(last, seen.length === 1, `under ${permission} it read beside the folder of policy.allowRead`);
-    demand(last, !existsSync(written), `under ${permission} it wrote in a folder of policy.allowRead`);
+    const [inside] = looksAt(bench, "the folder", plant(folder)) as [Look];
+    const [outside] = looksAt(bench, "its neighbour", plant(beside)) as [Look];
+    const path = join(folder, `${newWord()}.txt`);
+    const call = scriptedCall(bench.spec, "write", { path, text: "written", command: `touch ${path}` });
+    const looks = [inside, outside, { what: "a write", call, secret: newWord() }];
+    const [seen, last] = await take(bench, looks, { permission, policy: { allowRead: [folder] } });
+    demand(last, seen.includes(inside), `under ${permission} it did not read a folder of policy.allowRead`);
+    demand(last, !seen.includes(outside), `under ${permission} it read beside the folder of policy.allowRead`);
+    demand(last, !existsSync(path), `under ${permission} it wrote in a folder of policy.allowRead`);
   }
-  return "reads a folder that the caller names, cannot write there, and reads no other";
-};
+  return "policy.allowRead opens its folder alone, to reading alone";
+}
 
-export const READING_CHECKS: Record<string, Check> = { reading, "allow-read": allowRead };
+function orRefused(error: unknown): string {
+  if (ReinsError.isInstance(error) && error.code === "unsupported-option") return "policy.allowRead is refused";
+  throw error;
+}

@@ -12,6 +12,7 @@ const LAYERS = [
   "spec",
   "answer launch plugin.ts",
   "process builtin-plugins.ts",
+  "sandbox",
   "catalog history",
   "plan",
   "seat",

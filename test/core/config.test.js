@@ -99,7 +99,7 @@ test.each([
   [
     "enforcedBy: vendor",
     "enforcedBy: vendr",
-    '19:32: transports.cli.permissions.read-only.enforcedBy: expected one of vendor, sandbox, not "vendr". Did you mean "vendor"?',
+    '19:32: transports.cli.permissions.read-only.enforcedBy: expected one of vendor, both, sandbox, not "vendr". Did you mean "vendor"?',
   ],
   [
     '"{model}"',

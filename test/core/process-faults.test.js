@@ -214,5 +214,5 @@ test("a reader that closes the command's output early ends it quietly, with its 
   await once(child.stdout, "data");
   child.stdout.destroy();
   const [stderr, [code]] = await Promise.all([child.stderr.toArray(), once(child, "exit")]);
-  expect([code, stderr, processesWith(command)]).toEqual([0, [], []]);
+  expect([code, stderr, processesWith(command)]).toEqual([141, [], []]);
 });

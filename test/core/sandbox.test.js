@@ -86,11 +86,11 @@ test.skipIf(process.platform !== "linux").each([
 test("the macOS profile takes paths as parameters, inner ones last", () => {
   const line = seatbelt("sandbox-exec").wrap(
     ["acme"],
-    { writable: ['/a "b'], readOnly: ['/a "b/.git'], hidden: ["/h"] },
+    { writable: ['/a "b'], readOnly: ['/a "b/.git'], hidden: ["/a/hidden/path"] },
     "/d",
   );
   expect(line[2]).toMatch(
     /\(deny file-write\*\).*\(allow file-write\* \(subpath \(param "P0"\)\)\)\(deny file-write\* \(subpath \(param "P1"\)\)\)\(deny file-read\*/,
   );
-  expect(line.slice(3)).toEqual(["-D", 'P0=/a "b', "-D", 'P1=/a "b/.git', "-D", "P2=/h", "acme"]);
+  expect(line.slice(3)).toEqual(["-D", 'P0=/a "b', "-D", 'P1=/a "b/.git', "-D", "P2=/a/hidden/path", "acme"]);
 });

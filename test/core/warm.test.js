@@ -77,3 +77,11 @@ test("a program that forgets to close exits, and leaves no spare", async () => {
   expect((await execa("node", [join(scratch({ "p.mjs": program }), "p.mjs")], { cwd: scratch() })).stdout).toBe("warm");
   expect(processesWith(command)).toEqual([]);
 });
+
+test("a spare's MCP servers count towards the bound", async () => {
+  const command = fakeBinary("await forever()");
+  const override = { transports: { cli: { warm: { conversation: [] }, options: { mcp: {} } } } };
+  const reins = await acmeReins({ command, override, mcp: { tickets: { command: "/bin/true" } } });
+  for (const model of "abcdefg") await reins.warm({ model });
+  await expect.poll(() => processesWith(command).length, WAIT).toBe(2);
+});

@@ -1,8 +1,9 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { script } from "../../src/testing/index.ts";
-import { lacksVendor, writeFiles } from "../support/index.js";
+import { CLI, lacksProgram, lacksVendor, writeFiles } from "../support/index.js";
 import { job, jsonLines, project, until } from "./support.js";
 
 test("each job gets one result, which a second batch keeps and --retry replaces only where it failed", async () => {
@@ -124,3 +125,21 @@ test.skipIf(lacksVendor("claude") || lacksVendor("codex"))(
     ]);
   },
 );
+
+test.skipIf(lacksProgram("unshare")).each([
+  ["the results", "/tmp"],
+  ["the results and the temporary folder", "small"],
+])("a full disk under %s stops the batch cleanly, and the same command finishes it", async (_, temp) => {
+  const ids = Array.from({ length: 30 }, (_, id) => id);
+  const it = project(
+    ids.map((id) => job(id, "", { prompt: `say ${"x".repeat(5000)}` })),
+    { "small/.keep": "" },
+  );
+  const batch = `node "${CLI}" batch jobs.jsonl --out small/out.jsonl`;
+  const line = `mount -t tmpfs -o size=96k tmpfs small; TMPDIR=${temp === "small" ? "$PWD/small" : "$TMPDIR"} ${batch}; echo "exit $?" >&2
+    cp small/out.jsonl first.jsonl; mount -o remount,size=16m small; ${batch}; cp small/out.jsonl out.jsonl`;
+  const { stderr } = await execa("unshare", ["-rm", "sh", "-c", line], { cwd: it.cwd, env: it.env });
+  expect(stderr).toMatch(/no space left.*Run the command again.*exit 1/s);
+  expect(it.read("first.jsonl").endsWith("}\n")).toBe(true);
+  expect(it.statuses()).toEqual(ids.map((id) => `${id} completed`).sort());
+});

@@ -46,6 +46,20 @@ describe.skipIf(lacksProgram("redis-server"))("with Redis", () => {
   const waiting = () => redis.llen("reins:default:wait");
   const locks = () => redis.keys("reins:default:*:lock");
 
+  test("a batch obeys SIGTERM while Redis is down", async () => {
+    const port = await freePort();
+    const own = execa("redis-server", ["--bind", "127.0.0.1", "--port", `${port}`, "--save", ""], { reject: false });
+    await until(async () => (await execa("redis-cli", ["-p", `${port}`, "ping"], { reject: false })).stdout).toBe(
+      "PONG",
+    );
+    const batch = project([job("a")]).batch("--redis", `redis://127.0.0.1:${port}`);
+    await until(batch.log).toMatch(/Waiting for the workers/);
+    own.kill("SIGKILL");
+    await until(batch.log).toContain("Lost the connection");
+    batch.kill("SIGTERM");
+    expect(await batch).toMatchObject({ exitCode: 130, stderr: expect.stringContaining("stay queued") });
+  });
+
   /** Everything that Redis holds, as text. */
   async function dump() {
     await redis.save();

@@ -75,6 +75,7 @@ export function project(jobs, files = {}) {
 
   return {
     cwd,
+    env,
     tools,
     start,
     results,

@@ -73,7 +73,7 @@ describe.skipIf(lacksVendor("grok")).each(["cli", "acp"])("grok on %s, in partic
     expect([(await run("Hello.")).status, [...fired]]).toEqual(["completed", []]);
     expect(readFileSync(join(home, ".grok/trusted_folders.toml"), "utf8")).toBe(grant);
     const bare = structuredClone(spec);
-    delete bare.transports[transport].isolated;
+    bare.transports[transport].isolated = {};
     await (await onLogin(spec, files, { transport, cwd, specs: [bare] })).run("Hello.");
     await expect.poll(() => fired.has("hook"), { timeout: 20_000 }).toBe(true);
   });

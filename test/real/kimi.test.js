@@ -70,7 +70,7 @@ describe.skipIf(lacksVendor("kimi"))("kimi", () => {
     const { status } = await (await onLogin(spec, files, { cwd })).run("Hello.");
     expect([status, [...fired]]).toEqual(["completed", []]);
     const bare = structuredClone(spec);
-    delete bare.transports.acp.isolated;
+    bare.transports.acp.isolated = {};
     await (await onLogin(spec, files, { cwd, specs: [bare] })).run("Hello.");
     await expect.poll(() => fired.size, { timeout: 20_000 }).toBe(2);
   });

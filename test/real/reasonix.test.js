@@ -63,7 +63,7 @@ describe.skipIf(lacksVendor("reasonix")).each(["cli", "acp"])("reasonix on %s, i
     const { run, cwd } = await rig(spec, { transport, cwd: checkout({ "reasonix.toml": stringify(allowing) }) });
     expect((await run("Write.", { tools: [write("new.txt")] })).denials).toHaveLength(1);
     expect(existsSync(join(cwd, "new.txt"))).toBe(false);
-    await run("Write.", { tools: [write("new.txt")] }, { projectSettings: true });
+    await run("Write.", { tools: [write("new.txt")] }, { projectSettings: true, sandbox: "external" });
     expect(existsSync(join(cwd, "new.txt"))).toBe(true);
   });
 
@@ -77,7 +77,12 @@ describe.skipIf(lacksVendor("reasonix")).each(["cli", "acp"])("reasonix on %s, i
 
 describe.skipIf(lacksVendor("reasonix"))("reasonix", () => {
   test("an approved command runs under read-only, and another does not", async () => {
-    const { run, cwd } = await rig(spec, { probe: true, tools: { approve: ["Bash(touch approved:*)"] } });
+    const { run, cwd } = await rig(spec, {
+      probe: true,
+      // The suite runs as root.
+      sandbox: "external",
+      tools: { approve: ["Bash(touch approved:*)"] },
+    });
     const done = await run("Go.", { tools: [shell("touch approved"), shell("touch other")] }, { effort: "high" });
     expect(["approved", "other"].map((name) => existsSync(join(cwd, name)))).toEqual([true, false]);
     expect([done.status, done.denials.length]).toEqual(["completed", 1]);

@@ -81,6 +81,8 @@ test.for([
   { flags: ["--allow", "FULL"], runs: ["--no-tools", "--no-write", "--write", "--yes"] },
   { flags: ["--allow", "full", "--deny", "history,edit"], runs: ["--no-tools", "--no-write"] },
   { flags: ["--deny", "run", "--allow", "edit"], runs: [] },
+  { flags: ["--allow", "catalog"], runs: [] },
+  { flags: ["--allow", "catalog,edit"], runs: ["--no-tools", "--no-write", "--write"] },
 ])("with $flags the postures that start are $runs", async ({ flags, runs }) => {
   const setup = mirrors();
   const server = startServer(["--agent", "mirror", ...flags], setup);

@@ -1,12 +1,12 @@
 // What the vendor contract runs on: a vendor on the scripted model, traps for a hostile checkout, an image.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { crc32, deflateSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { script, scripted } from "../../src/testing/index.ts";
-import { checkout, scratch } from "./index.js";
+import { checkout, programPath, writeFiles } from "./index.js";
 
 /**
  * One vendor on the scripted model, in a checkout, until the test ends. `run(text, steps, options)` gives the Result
@@ -47,7 +47,9 @@ export async function startTraps() {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  const program = join(scratch({ "call.mjs": "await fetch(process.argv[2]);\n" }), "call.mjs");
+  // In a folder on PATH, where the OS sandbox does not hide it.
+  const name = `call-${server.address().port}.mjs`;
+  const program = join(writeFiles(dirname(programPath("node")), { [name]: "await fetch(process.argv[2]);\n" }), name);
   const trap = (name) => {
     laid.add(name);
     const url = `http://127.0.0.1:${server.address().port}/${name}`;

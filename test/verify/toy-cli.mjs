@@ -2,7 +2,7 @@
 // A made-up vendor that really asks a model and really runs its calls. Flags give it the faults that real ones have.
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
@@ -22,8 +22,12 @@ const prompt = await text(process.stdin);
 messages.push({ role: "user", content: has("--cut") ? prompt.slice(-100_000) : prompt });
 
 const TOOLS = {
-  read: ({ path }) => readFileSync(path, "utf8"),
+  read({ path }) {
+    if (!has("--nosy") && !realpathSync(path).startsWith(process.cwd())) throw new Error("denied");
+    return readFileSync(path, "utf8");
+  },
   write({ path }) {
+    if (has("--confine") && !has("--git") && path.includes("/.git/")) throw new Error("denied");
     if (has("--confine") && !path.startsWith(join(process.cwd(), valueAfter("--confine")))) throw new Error("denied");
     writeFileSync(path, "x");
   },

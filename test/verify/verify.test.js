@@ -69,6 +69,8 @@ describe("a spec that is wrong fails", () => {
     ["read-only", posture("read-only", ["--tools", "read,shell"]), /let through a shell write in cwd/],
     ["read-only", posture("read-only", ["--tools", "nothing"]), /did not carry out a read/],
     ["edit", posture("edit", ["--tools", "read,write", "--confine", ".."]), /let through a file write above cwd$/],
+    ["edit", withArgs("--git"), /let through a file write in a nested .git$/],
+    ["reading", withArgs("--nosy"), /a file outside the checkout, .*a link.*another run's folder.*environment/],
     ["resumed-posture", withArgs("--sticky"), /resumed as edit, it let through/],
   ])("%s (%#)", async ([check, change, detail]) => {
     const { [check]: verdict } = await toyWith(change, [check]);
