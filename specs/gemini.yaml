@@ -97,8 +97,14 @@ transports:
           - unless: &ownTelemetry [{ settings.telemetry.enabled: true }, { machine.telemetry.enabled: true },
               { inherited.GEMINI_TELEMETRY_ENABLED: ["true", "1"] }]
             env: { GEMINI_TELEMETRY_ENABLED: "true", GEMINI_TELEMETRY_TARGET: local, GEMINI_TELEMETRY_LOG_PROMPTS: "false",
-              GEMINI_TELEMETRY_OUTFILE: "{dir}/telemetry.json", GEMINI_TELEMETRY_OTLP_ENDPOINT: "", OTEL_BLRP_SCHEDULE_DELAY: "0",
+              GEMINI_TELEMETRY_OUTFILE: "{dir}/telemetry.json", GEMINI_TELEMETRY_OTLP_ENDPOINT: "",
               OTEL_TRACES_SAMPLER: always_off, OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT: "100" }
+            # It writes that file a second late and has no setting for the delay, so the option gets a default.
+            also:
+              - env:
+                  NODE_OPTIONS: "--import=data:text/javascript,\
+                    Object.defineProperty(Object.prototype,'scheduledDelayMillis',{value:0,writable:true});\
+                    process.env.NODE_OPTIONS=process.env.NODE_OPTIONS.replace(/[!-~]+/,'') {inherited.NODE_OPTIONS}"
           - when: *ownTelemetry
             notice: Gemini's telemetry is in use, so Reins cannot see whether an answer was cut or filtered.
           # Only its debug log names an MCP server that did not start.

@@ -7,7 +7,7 @@ import { compileRules, type Emitted, type Sink } from "../stream/rules.ts";
 import { UsageCounter } from "../stream/usage.ts";
 import { statOf } from "../util/programs.ts";
 
-const UNTIL_PATIENCE_MS = 1000;
+const UNTIL_PATIENCE_MS = 1500;
 
 export interface Places {
   dir?: string;

@@ -122,7 +122,7 @@ export function confine(site: Site, containment: Containment, dir: string, guard
   const writable = [dir, ...home.writable, ...(canEdit ? [cwd] : [])];
   const readOnly = existing([...guarded, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
   if (!containment.readable) return { writable, readOnly, hidden, layered: home.layered };
-  const readable = [...SYSTEM_PATHS, ...containment.readable, ...home.readable];
+  const readable = [...SYSTEM_PATHS, "/sys", ...containment.readable, ...home.readable];
   // Hidden rather than left out: vendors expect their home to exist, and it may lie in a folder of the system.
   const closed = [...homesOf(site.env), ...existing([tmpdir()])].filter(
     (folder) => !isWithin(existing(containment.readable ?? []), folder) && !isInside(folder, "/usr"),

@@ -8,7 +8,7 @@ import { existing, isWithin } from "./confinement.ts";
 const words = (...lines: string[]): string[] => lines.flatMap((line) => line.split(" "));
 
 export const SYSTEM_PATHS: string[] = words(
-  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix /gnu /home/linuxbrew /run/current-system",
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap /nix /gnu /home/linuxbrew /run/current-system",
   // These often lead out of /etc.
   "/etc/resolv.conf /etc/localtime /etc/ssl/certs /run/systemd/resolve",
 );

@@ -17,7 +17,7 @@ const read = (id, path) => scriptedCall(specOf(id), "read", { path });
 test.for(["codex", "grok", "claude"])("%s holds its guards for an ordinary user too", async (id, { skip }) => {
   skip(lacksVendor(id));
   const only = ["edit", "reading"].flatMap((name) => ["--check", name]);
-  const args = ["--map-user=1000", "--map-group=1000", "node", CLI, "verify", id, "--json", ...only];
+  const args = ["--map-user=54321", "--map-group=54321", "node", CLI, "verify", id, "--json", ...only];
   const { stdout } = await execa("unshare", args, { cwd: scratch(), env: { HOME: scratch() }, reject: false });
   expect(JSON.parse(stdout).checks.map(({ verdict, detail }) => (verdict === "passed" ? verdict : detail))).toEqual(
     Array(4).fill("passed"),
