@@ -8,13 +8,14 @@ import { generate } from "./generate.mjs";
 const root = join(import.meta.dirname, "..");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const shared = { absWorkingDir: root, bundle: true, format: "esm", metafile: true, logLevel: "warning" };
-/** Libraries on the start-up path are development dependencies, bundled in: loading them file by file is slow. */
 const forNode = {
   ...shared,
   platform: "node",
   target: "node20",
-  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+  external: [...Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }), "#libraries"],
 };
+/** Loading these file by file would slow the command's start. They stay dependencies, so that `npm audit` sees them. */
+const IN_COMMAND = ["#libraries", "commander", "p-queue", "strip-json-comments", "yocto-spinner"];
 
 const bundleLibrary = () =>
   esbuild.build({
@@ -28,11 +29,6 @@ const bundleLibrary = () =>
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     splitting: true,
-    // An application that bundles this as CommonJS has no `import.meta`.
-    define: { "import.meta.url": "_moduleUrl" },
-    banner: {
-      js: 'import { createRequire as _createRequire } from "node:module"; const _moduleUrl = import.meta.url ?? process.execPath; const require = _createRequire(_moduleUrl);',
-    },
   });
 
 /** One CommonJS file, which starts in far less time than modules do. Its parts are still evaluated only on first use. */
@@ -42,8 +38,7 @@ const bundleCommand = () =>
     entryPoints: ["src/frontends/cli/main.ts"],
     outfile: "dist/command.cjs",
     format: "cjs",
-    // `require` would not find the default export of an ES module.
-    external: forNode.external.filter((name) => name !== "p-queue"),
+    external: forNode.external.filter((name) => !IN_COMMAND.includes(name)),
     minifyWhitespace: true,
     define: { "import.meta.url": "__filename" },
   });

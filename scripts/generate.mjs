@@ -28,10 +28,28 @@ async function writeTypes(agent, config) {
   write("schema.gen.ts", await compile(JSON.parse(JSON.stringify(whole), forTypes), "AgentSpec", options));
 }
 
+/** For the options that JSON cannot hold. By `typeof` where it can tell, which holds across realms too. */
+const INSTANCE_OF = {
+  keyword: "instanceOf",
+  error: {
+    message: ({ schema: [name] }) =>
+      `must be ${{ Function: "a function", Object: "a zod schema or a JSON Schema" }[name] ?? `an ${name}`}`,
+  },
+  code(context) {
+    const { data, schema } = context;
+    const tests = {
+      Function: _`typeof ${data} === "function"`,
+      Object: _`Object(${data}) === ${data}`,
+      AbortSignal: _`${data} instanceof AbortSignal`,
+    };
+    context.pass(tests[schema[0]]);
+  },
+};
+
 function writeValidator(name, schemas, exports) {
   const ajv = new Ajv({
     schemas: JSON.parse(JSON.stringify(schemas), (key, value) => (key === "description" ? undefined : value)),
-    keywords: ["tsType"],
+    keywords: ["tsType", INSTANCE_OF],
     allowUnionTypes: true,
     // Keeps the schema of each error, from which the message suggests what was meant.
     verbose: true,
@@ -57,7 +75,10 @@ export async function generate() {
   await writeTypes(agent, config);
   writeValidator("validate-spec", [agent], { validateSpec: agent.$id });
   writeValidator("validate-config", [config], { validateConfig: config.$id });
-  writeValidator("validate-options", [config], { validateRunDefaults: `${config.$id}#/definitions/RunDefaults` });
+  // Every run option: those that a config file can hold, and those that only a call can.
+  const options = { ...config.definitions.RunDefaults.properties, ...JSON.parse(read("scripts/call-options.json")) };
+  const runOptions = { $id: "run-options", type: "object", properties: options, definitions: config.definitions };
+  writeValidator("validate-options", [runOptions], { validateRunOptions: runOptions.$id });
   // As strings, so that a run parses only the spec that it uses.
   const specs = readdirSync(join(root, "specs")).map((file) => [
     file.replace(".yaml", ""),
@@ -67,7 +88,7 @@ export async function generate() {
   write(
     "builtin.gen.ts",
     `export const VERSION: string = "${version}";
-export const RUN_DEFAULT_NAMES: string[] = ${JSON.stringify(Object.keys(config.definitions.RunDefaults.properties))};
+export const OPTION_SCHEMAS: Record<string, Record<string, unknown>> = ${JSON.stringify(options)};
 export const BUILTIN_SPECS: Record<string, string> = ${JSON.stringify(Object.fromEntries(specs), null, 1)};`,
   );
 }

@@ -1,4 +1,4 @@
-// `npm test [-- VITEST ARGS]`: builds, then runs the suite sealed.
+// `npm test [-- VITEST ARGS]`: builds, then runs the suite sealed. `--all`, or a file's name, adds the other vendors.
 import { join } from "node:path";
 import { build } from "./build.mjs";
 import { runSealed } from "./sealed.mjs";
@@ -6,11 +6,8 @@ import { installVendors } from "./vendors.mjs";
 
 installVendors("all");
 await build();
+const given = process.argv.slice(2);
+const scope = given.length > 0 ? [] : ["env", "TEST_VENDORS=claude,codex,gemini"];
 const vitest = join(import.meta.dirname, "../node_modules/vitest/vitest.mjs");
-process.exitCode = runSealed([
-  "node",
-  vitest,
-  "run",
-  ...(process.stdout.isTTY ? [] : ["--no-color"]),
-  ...process.argv.slice(2),
-]);
+const args = [...(process.stdout.isTTY ? [] : ["--no-color"]), ...given.filter((arg) => arg !== "--all")];
+process.exitCode = runSealed([...scope, "node", vitest, "run", ...args]);

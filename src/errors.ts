@@ -1,4 +1,4 @@
-import { closest, distance } from "fastest-levenshtein";
+import { levenshtein } from "#libraries";
 import type { ErrorKind } from "./spec/schema.gen.ts";
 
 export type ReinsErrorCode =
@@ -59,6 +59,7 @@ export function messageOf(error: unknown): string {
 
 /** ` Did you mean "x"?`, or nothing when no choice is near. */
 export function didYouMean(typed: string, choices: readonly string[], mostEdits?: number): string {
+  const { closest, distance } = levenshtein();
   const word = typed.slice(0, 64).toLowerCase();
   const lowered = choices.map((choice) => choice.toLowerCase());
   const best = lowered.length > 0 ? closest(word, lowered) : undefined;

@@ -3,10 +3,10 @@
  * @module plugin
  */
 export { messageOf, ReinsError, TurnError } from "./errors.ts";
+export { compileMatch, compileValue } from "./rules/expressions.ts";
 export { VERSION } from "./spec/builtin.gen.ts";
 export type { AgentSpec, TransportSpec } from "./spec/schema.gen.ts";
 export { chooseVariant } from "./spec/variants.ts";
-export { compileMatch, compileValue } from "./stream/expressions.ts";
 export type * from "./transport.ts";
 export type { ErrorKind, McpServer, Permission, ToolKind, Usage } from "./types.ts";
 export { isRecord, merge } from "./util/objects.ts";

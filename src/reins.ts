@@ -1,26 +1,27 @@
 import type { Reins, ReinsOptions } from "./api.ts";
 import { BUILTIN_PLUGINS } from "./builtin-plugins.ts";
-import { describeAgent, listModels } from "./catalog/agents.ts";
-import { readLimits } from "./catalog/limits.ts";
-import { ReinsError } from "./errors.ts";
-import { secretsOf, surroundings } from "./launch/site.ts";
-import { withDefaults } from "./plan/defaults.ts";
-import { describePlan } from "./plan/dry-run.ts";
-import { checkOptions, checkRun } from "./plan/options.ts";
-import { makePlan, type Plan } from "./plan/plan.ts";
+import { withDefaults } from "./config/defaults.ts";
+import { checkOptions, checkRun } from "./config/options.ts";
+import { loadSetup } from "./config/setup.ts";
+import { cliTransport } from "./connection/cli-transport.ts";
+import { ConnectionPool } from "./connection/pool.ts";
+import { Redactor } from "./events/secrets.ts";
+import { describeLaunch } from "./launch/dry-run.ts";
 import { Budget } from "./run/budget.ts";
-import { cliTransport } from "./run/cli-transport.ts";
 import type { RunContext } from "./run/context.ts";
-import { createPool } from "./run/pool.ts";
+import { conversationFor, prepare, requireOpen } from "./run/prepare.ts";
+import { createQueue } from "./run/queue.ts";
 import { ActiveRun } from "./run/run.ts";
-import { Seats } from "./seat/seats.ts";
-import { openSession } from "./session/session.ts";
-import { loadSetup } from "./spec/setup.ts";
-import { Redactor } from "./stream/secrets.ts";
+import { openSession } from "./run/session.ts";
+import type { ContainedLaunch } from "./sandbox/containment.ts";
+import { findSandbox } from "./sandbox/programs.ts";
 import type { Transport } from "./transport.ts";
 import type { AgentOptions, Result, Run, RunOptions, StartSettings, UsageLimits } from "./types.ts";
 import { withoutUndefined } from "./util/objects.ts";
 import { settlesWithin } from "./util/timing.ts";
+import { describeAgent, listModels } from "./vendor/agents.ts";
+import { secretsOf, surroundings } from "./vendor/installation.ts";
+import { readLimits } from "./vendor/limits.ts";
 
 const WARM_UP_MS = 60_000;
 
@@ -56,33 +57,23 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     plugin.name,
     async () => plugin,
   ]);
+  const closing = new AbortController();
   const context: RunContext = {
     registry,
     config,
     levels: [...configs, { defaults, agents }],
     transports: new Map([...Object.entries(BUILTIN_PLUGINS), ...loaded]),
     secrets: new Set(),
-    seats: new Seats(),
-    pool: await createPool(config),
+    pool: new ConnectionPool(),
+    queue: await createQueue(config),
     budget: new Budget(config),
     active: new Set(),
-    requireOpen() {
-      if (isClosed) throw new ReinsError("invalid-option", "This Reins instance is closed.");
-    },
-    async newest(call) {
-      const [newest] = await reins.conversations({ ...call, limit: 1 });
-      if (newest) return newest.sessionRef;
-      throw new ReinsError(
-        "invalid-option",
-        `${call.agent} has no stored conversation in ${call.cwd ?? process.cwd()} to continue.`,
-      );
-    },
+    closed: closing.signal,
   };
-  let isClosed = false;
 
   /** The spec and the full options of a call. */
-  function resolve<T extends AgentOptions>(call: T) {
-    context.requireOpen();
+  function resolve(call: Partial<RunOptions>) {
+    requireOpen(context);
     checkOptions(call);
     const full = withDefaults(context, call);
     return [registry.get(full.agent).spec, full] as const;
@@ -95,10 +86,9 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     return run;
   }
 
-  async function plan(call: Partial<RunOptions>, isDry: boolean): Promise<Plan> {
+  async function launchOf(call: Partial<RunOptions>, isDry: boolean): Promise<ContainedLaunch> {
     const [, full] = resolve(call);
-    const resume = full.resume ?? (full.continue ? await context.newest(full) : undefined);
-    return makePlan(context, { ...full, resume }, { isDry, budgetUsd: context.budget.usdLeft });
+    return prepare(context, full, await conversationFor(context, full), isDry);
   }
 
   async function usageLimits(agent?: string, call: AgentOptions = {}): Promise<UsageLimits | UsageLimits[]> {
@@ -109,19 +99,19 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
 
   async function stored(call: AgentOptions) {
     const [spec, full] = resolve(call);
-    await context.seats.settled();
+    await context.pool.settled();
     // A run under `full` had the whole environment.
-    const site = await surroundings(spec, { ...full, inheritEnv: true });
-    const redactor = new Redactor([...context.secrets, ...secretsOf(site, full)]);
-    return { ...(await import("./history/index.ts")), spec, full, redactor };
+    const installation = await surroundings(spec, { ...full, inheritEnv: true });
+    const redactor = new Redactor([...context.secrets, ...secretsOf(installation, full)]);
+    return { ...(await import("./vendor/history/index.ts")), spec, full, redactor };
   }
 
   async function close(): Promise<void> {
-    isClosed = true;
+    closing.abort();
     const runs = [...context.active];
     for (const run of runs) run.cancel();
     await Promise.allSettled(runs.map((run) => run.done()));
-    await context.seats.close();
+    await context.pool.close();
   }
 
   const reins: Reins = {
@@ -129,22 +119,23 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     start: (call, settings = {}) => begin(call, settings) as Promise<Run> as Promise<Run<never>>,
     run: async (call) => (await begin(call, { keepEvents: false })).done() as Promise<Result<never>>,
     async session(call = {}) {
-      context.requireOpen();
+      requireOpen(context);
       return openSession(context, call);
     },
     async warm(call = {}) {
-      const preparing = context.seats.prepare(await plan(call, false));
+      const preparing = context.pool.warm(await launchOf(call, false));
       await settlesWithin(preparing, WARM_UP_MS);
     },
     async dryRun(call = {}) {
-      const planned = await plan(call, true);
-      return describePlan(planned, registry.get(planned.site.spec.id).sources);
+      const launch = await launchOf(call, true);
+      return describeLaunch(launch, Boolean(launch.containment), registry.get(launch.options.agent).sources);
     },
     agents: ({ versions = true } = {}) =>
       Promise.all(
-        registry.ids.map((agent) => {
+        registry.ids.map(async (agent) => {
+          const hasSandbox = typeof (await findSandbox()) !== "string";
           const enabled = config.agents?.[agent]?.enabled !== false;
-          return describeAgent(registry.get(agent), resolve({ agent })[1], { enabled, versions });
+          return describeAgent(registry.get(agent), resolve({ agent })[1], { enabled, versions, hasSandbox });
         }),
       ),
     specs: () => registry.ids.map((id) => registry.get(id).spec),
@@ -156,7 +147,7 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     },
     async conversations({ limit, ...call } = {}) {
       const { listConversations, spec, full, redactor } = await stored(call);
-      return listConversations(spec, full, redactor, limit);
+      return listConversations(spec, full, limit, redactor);
     },
     close,
     [Symbol.asyncDispose]: close,

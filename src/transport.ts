@@ -12,6 +12,10 @@ export interface Transport {
   readonly shared?: boolean;
   /** Whether it reports usage by itself, where the spec has no rule for that. */
   readonly reportsUsage?: boolean;
+  /** Whether every conversation takes one turn only. A session then needs the option `resume`. */
+  readonly singleTurn?: boolean;
+  /** Whether it only carries records. The prompt then goes to standard input, and the spec's rules and the exit code tell all. */
+  readonly rulesOnly?: boolean;
   /** Called before the transport is chosen. Rejects with a `ReinsError` when something that it needs is missing. */
   check?(): Promise<void>;
   /** Called once for each process that Reins wants. */

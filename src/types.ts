@@ -8,6 +8,8 @@ export type { Effort, ErrorKind, McpServer, Permission, ToolKind };
 export const PERMISSIONS = ["none", "read-only", "edit", "full"] as const satisfies Permission[];
 export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const satisfies Effort[];
 
+export const MAX_PROMPT_BYTES: number = 16 * 1024 * 1024;
+
 export type Status = "completed" | "failed" | "timeout" | "cancelled";
 
 /** What one run used. What the vendor does not report is absent, never 0. */
@@ -151,6 +153,9 @@ export interface RunOptions<Output = unknown> extends AgentOptions<Output> {
   prompt: string;
 }
 
+/** A run's options with their defaults applied. @hidden */
+export type ResolvedOptions = Partial<RunOptions> & { agent: string; permission: Permission };
+
 export type AttemptOptions = Omit<
   Partial<RunOptions>,
   "fallback" | "onFallback" | "signal" | "onEvent" | "schema" | "timeoutMs"
@@ -167,6 +172,8 @@ export interface FailedAttempt {
 export interface Run<Output = unknown> {
   /** Each reader gets every event from the first. */
   readonly events: AsyncIterable<AgentEvent>;
+  /** The environment variable whose key pays for the run, if one does. */
+  readonly keyVariable?: string;
   /** Never rejects. */
   done(): Promise<Result<Output>>;
   /** Ends the turn and its running command. */

@@ -1,6 +1,5 @@
 import { RequestError, type SessionConfigOption } from "@agentclientprotocol/sdk";
-import { chooseVariant, type ErrorKind, TurnError } from "../../src/plugin.ts";
-import type { Peer } from "./peer.ts";
+import { chooseVariant, type ErrorKind, type Host, TurnError } from "../../src/plugin.ts";
 import type { Choice, TurnSettings } from "./settings.ts";
 import { describe } from "./wire.ts";
 
@@ -13,6 +12,12 @@ export interface SessionState {
   /** Agents that predate config options list their models here. */
   models?: { currentModelId?: string; availableModels?: { modelId: string }[] } | null;
   currentModeId?: string;
+}
+
+/** What controls need of the connection that holds them. */
+interface Peer {
+  host: Host;
+  agent: { request<Response>(method: string, params: object): Promise<Response> };
 }
 
 /** One setting, whichever method changes it. */

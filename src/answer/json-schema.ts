@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { ajv, ajv2019, ajv2020, ajvFormats } from "#libraries";
 import { didYouMean } from "../errors.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
 
@@ -29,19 +30,12 @@ function unwrap(given: Fields): Fields {
   return isWrapper && isRecord(inner) ? unwrap(inner) : given;
 }
 
-/** Required, not imported: each is evaluated only on first use, and `extractJson` is synchronous. */
-const DRAFTS = {
-  old: () => require("ajv"),
-  2019: () => require("ajv/dist/2019.js"),
-  2020: () => require("ajv/dist/2020.js"),
-};
-
-function validatorFor(draft: keyof typeof DRAFTS, schema: Fields): import("ajv").ValidateFunction {
-  const Ajv: typeof import("ajv").Ajv = DRAFTS[draft]().default;
+function validatorFor(draft: typeof ajv, schema: Fields): import("ajv").ValidateFunction {
+  const Ajv = draft().default;
   const logger = { log: refuseMisspelt, warn: refuseMisspelt, error: refuseMisspelt };
-  const ajv = new Ajv({ allErrors: true, strict: false, strictSchema: "log", logger });
-  require("ajv-formats")(ajv);
-  return ajv.compile(schema);
+  const compiler = new Ajv({ allErrors: true, strict: false, strictSchema: "log", logger });
+  ajvFormats()(compiler);
+  return compiler.compile(schema);
 }
 
 /** Compiles a JSON Schema of any draft. Throws for what is no schema, or would accept more than its author meant. */
@@ -54,7 +48,7 @@ export function compileJsonSchema(given: Fields): {
   const { $schema = "", ...bare } = schema;
   const hasOldTuple = !$schema && JSON.stringify(bare).includes('"items":[');
   const isOld = hasOldTuple || /draft-0\d/.test(String($schema));
-  const check = validatorFor(isOld ? "old" : /2019/.test(String($schema)) ? 2019 : 2020, bare);
+  const check = validatorFor(isOld ? ajv : /2019/.test(String($schema)) ? ajv2019 : ajv2020, bare);
   const keys = Object.keys(bare);
   if (keys.length > 0 && !keys.some((key) => CONSTRAINTS.includes(key))) {
     throw new Error(

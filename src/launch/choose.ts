@@ -1,11 +1,13 @@
 import { ReinsError } from "../errors.ts";
+import type { ChosenFragment } from "../rules/fragments.ts";
 import type { AgentSpec, Fragment, Part, TransportSpec } from "../spec/schema.gen.ts";
+import type { Transport } from "../transport.ts";
 import type { Effort, Permission } from "../types.ts";
-import type { Chosen } from "./fragments.ts";
 
 export type OptionName = keyof NonNullable<TransportSpec["options"]>;
 
-export interface Wants {
+/** Which of a transport's fragments a run calls for. */
+export interface Selection {
   permission: Permission;
   isolated: boolean;
   effort?: Effort;
@@ -26,39 +28,44 @@ const PUBLIC_NAMES: Partial<Record<OptionName, string>> = {
 const PROMPT_ON_STDIN: Fragment = { stdin: "{prompt}" };
 
 /** The fragments of one launch, in order. Refuses what the transport cannot honour. */
-export function chooseFragments(spec: AgentSpec, transport: string, wants: Wants): Chosen[] {
+export function chooseFragments(
+  spec: AgentSpec,
+  { name: transport, rulesOnly }: Transport,
+  selection: Selection,
+): ChosenFragment[] {
   const section = spec.transports[transport] as TransportSpec;
   const { options = {}, permissions = {}, effort: efforts = {}, prompt = "stdin" } = section;
   const who = `${spec.id} (transport ${transport})`;
-  const posture = permissions[wants.permission];
+  const posture = permissions[selection.permission];
   if (!posture) {
     const held = Object.keys(permissions).join(", ") || "none at all";
     throw new ReinsError(
       "uncontained",
-      `${who} cannot hold the posture "${wants.permission}". Choose another agent, or one of its postures: ${held}.`,
+      `${who} cannot hold the posture "${selection.permission}". Choose another agent, or one of its postures: ${held}.`,
     );
   }
-  const refused = wants.required.find((name) => !options[name]);
+  const refused = selection.required.find((name) => !options[name]);
   if (refused) {
     const [able] =
-      Object.entries(spec.transports).find(([, other]) => wants.required.every((name) => other.options?.[name])) ?? [];
+      Object.entries(spec.transports).find(([, other]) => selection.required.every((name) => other.options?.[name])) ??
+      [];
     const wayOn = able ? `pass transport: "${able}" (--transport ${able})` : "choose another agent";
     throw new ReinsError(
       "unsupported-option",
       `${who} does not support ${PUBLIC_NAMES[refused] ?? refused}. Leave it out, or ${wayOn}.`,
     );
   }
-  const wanted: string[] = [...wants.required, ...wants.optional];
+  const wanted: string[] = [...selection.required, ...selection.optional];
   const chosen: [string, Part | undefined | false][] = [
     ["its settings", section],
     [
-      `the posture ${wants.permission}`,
+      `the posture ${selection.permission}`,
       { ...posture, enforcedBy: posture.enforcedBy === "vendor" ? undefined : (posture.enforcedBy ?? "sandbox") },
     ],
-    ["its isolation", wants.isolated && (section.isolated ?? { hide: spec.executes })],
+    ["its isolation", selection.isolated && (section.isolated ?? { hide: spec.executes })],
     ...Object.entries(options).filter(([name]) => wanted.includes(name)),
-    ["effort", wants.effort && efforts[wants.effort]],
-    ["prompt", prompt === "stdin" ? transport === "cli" && PROMPT_ON_STDIN : prompt],
+    ["effort", selection.effort && efforts[selection.effort]],
+    ["prompt", prompt === "stdin" ? rulesOnly && PROMPT_ON_STDIN : prompt],
   ];
   return chosen.flatMap(([label, part]) => (part ? [{ label, part }] : []));
 }

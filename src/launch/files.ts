@@ -1,18 +1,18 @@
 import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
+import type { CommandLine } from "../rules/fragments.ts";
+import { toJson } from "../rules/template.ts";
 import type { Fields } from "../util/objects.ts";
 import { expandHome, isInside, isPlainFile, makePrivateFolder } from "../util/paths.ts";
-import type { Joined } from "./fragments.ts";
-import type { Site } from "./site.ts";
-import { toJson } from "./template.ts";
+import type { Installation } from "../vendor/installation.ts";
 
 export const overlayHome = (dir: string): string => join(dir, "home");
 export const mirrorFolder = (dir: string): string => join(dir, "mirror");
 export const ownTemp = (dir: string): string => join(dir, "tmp");
 
 /** The text of each of a launch's files, by path. */
-export async function renderFiles({ files, homeFiles }: Joined, dir: string): Promise<Record<string, string>> {
+export async function renderFiles({ files, homeFiles }: CommandLine, dir: string): Promise<Record<string, string>> {
   const render = (folder: string, contents: Fields): Promise<[string, string]>[] =>
     Object.entries(contents).map(async ([name, content]): Promise<[string, string]> => {
       const path = join(folder, name);
@@ -35,7 +35,11 @@ function linkInto(folder: string, lasting: string, names: string[] = []): void {
 }
 
 /** Fills a process's own folder. Returns the files that it wrote. */
-export async function writeLaunchFiles({ spec, home, env }: Site, joined: Joined, dir: string): Promise<string[]> {
+export async function writeLaunchFiles(
+  { spec, home, env }: Installation,
+  commandLine: CommandLine,
+  dir: string,
+): Promise<string[]> {
   makePrivateFolder(ownTemp(dir));
   if (home?.isMoved) makePrivateFolder(home.path);
   if (home?.isOverlaid) linkInto(overlayHome(dir), home.path, spec.home?.keep);
@@ -46,7 +50,7 @@ export async function writeLaunchFiles({ spec, home, env }: Site, joined: Joined
     for (const name of mirror.copy ?? [])
       if (isPlainFile(join(real, name))) copyFileSync(join(real, name), join(mirrorFolder(dir), name));
   }
-  const files = Object.entries(await renderFiles(joined, dir));
+  const files = Object.entries(await renderFiles(commandLine, dir));
   for (const [path, text] of files) {
     makePrivateFolder(dirname(path));
     writeFileSync(path, text, { mode: 0o600 });

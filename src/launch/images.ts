@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { ImageFile } from "../transport.ts";
@@ -38,7 +38,8 @@ export function imagesIn(dir: string, images: ImageFile[]): ImageFile[] {
 
 /** Vendors that take a path get a copy in their own folder, which they may read and whose name tells the true type. */
 export function writeImages(images: ImageFile[]): void {
-  for (const { path, data } of images) writeFileSync(path, data, { encoding: "base64", mode: 0o600 });
+  for (const { path, data } of images)
+    if (!existsSync(path)) writeFileSync(path, data, { encoding: "base64", mode: 0o600 });
 }
 
 export function removeImages(images: ImageFile[]): void {

@@ -1,18 +1,18 @@
-import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { type Readable, Transform, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import spawn from "cross-spawn";
+import { crossSpawn } from "#libraries";
 import { messageOf } from "../errors.ts";
-import { STDERR_TAIL } from "../stream/stderr.ts";
+import { STDERR_TAIL } from "../events/stderr.ts";
 import type { Exit, VendorProcess } from "../transport.ts";
 import { readLines } from "../util/lines.ts";
 import { deferred, ignore, settlesWithin } from "../util/timing.ts";
 import { followFile } from "./follow.ts";
-import { newTreeMark } from "./host.ts";
+import { newTreeMark } from "./owner.ts";
 import { findTree, inSlices, killTree, type ProcessInfo, signalAll, withDescendants } from "./tree.ts";
 
 export const DEFAULT_KILL_GRACE_MS = 2000;
@@ -67,10 +67,14 @@ export class Child implements VendorProcess {
     // execa's own layer for `.cmd` shims, without execa, whose loading would be a fifth of the command's start-up.
     const settings = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
     const isScript = IS_WINDOWS && /\.[cm]?js$/i.test(command);
-    const running = spawn(isScript ? process.execPath : command, isScript ? [command, ...args] : args, {
-      ...settings,
-      stdio: ["pipe", output, "pipe"],
-    }) as ChildProcessWithoutNullStreams;
+    const running = (IS_WINDOWS ? crossSpawn() : spawn)(
+      isScript ? process.execPath : command,
+      isScript ? [command, ...args] : args,
+      {
+        ...settings,
+        stdio: ["pipe", output, "pipe"],
+      },
+    ) as ChildProcessWithoutNullStreams;
     if (output !== "pipe") closeSync(output);
     if (!running.stdin) {
       running.on("error", ignore);

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { atOnce, killTree } from "./tree.ts";
 
 /** The variable that marks every process which the host with this id started. */
-export const treeVariable = (hostId: string): string => `REINS_TREE_${hostId}`;
-export const folderPrefix = (hostId: string): string => `reins-${hostId}-`;
+export const treeVariable = (ownerId: string): string => `REINS_TREE_${ownerId}`;
+export const folderPrefix = (ownerId: string): string => `reins-${ownerId}-`;
 
 export function removeFolder(path: string): void {
   try {
@@ -15,8 +15,8 @@ export function removeFolder(path: string): void {
 }
 
 /** Ends a host's processes and removes its folders, which may hold secrets. */
-export function clearLeftovers(hostId: string, temp: string): void {
+export function clearLeftovers(ownerId: string, temp: string): void {
   // Windows ends a host's children with it, through their job object.
-  if (process.platform !== "win32") atOnce(killTree(`${treeVariable(hostId)}=`));
-  for (const name of readdirSync(temp)) if (name.startsWith(folderPrefix(hostId))) removeFolder(join(temp, name));
+  if (process.platform !== "win32") atOnce(killTree(`${treeVariable(ownerId)}=`));
+  for (const name of readdirSync(temp)) if (name.startsWith(folderPrefix(ownerId))) removeFolder(join(temp, name));
 }

@@ -116,3 +116,14 @@ export async function inSlices<T>(sweep: Sweep<T>): Promise<T> {
     if (count % PROCESSES_A_SLICE === 0) await new Promise(setImmediate);
   }
 }
+
+/** A variable's value in the nearest process above this one that has it. */
+export function variableOfAncestors(name: string): string | undefined {
+  if (process.platform === "win32") return undefined;
+  const marked = new Map(atOnce(findTree(`${name}=`)).map((each) => [each.pid, each]));
+  for (let above = marked.get(process.ppid); above; above = marked.get(above.parent)) {
+    const value = new RegExp(`\\b${name}=(\\w+)`).exec(above.environment())?.[1];
+    if (value) return value;
+  }
+  return undefined;
+}

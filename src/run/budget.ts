@@ -1,29 +1,25 @@
 import { ReinsError } from "../errors.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Spending } from "../events/estimate.ts";
+import { addUsage, totalUsage } from "../events/usage.ts";
+import type { Launch } from "../launch/launch.ts";
+import { rulesOf } from "../rules/rules.ts";
 import type { Config, Price } from "../spec/schema.gen.ts";
-import { rulesOf } from "../stream/rules.ts";
-import { addUsage } from "../stream/usage.ts";
-import type { Usage } from "../types.ts";
-
-/** What an attempt has used so far. */
-export interface Spending {
-  reported: Usage;
-  /** An estimate of the tokens that the vendor has not reported yet. */
-  unreported: Usage;
-  model?: string;
-}
+import type { RunError, Usage } from "../types.ts";
 
 /** Counts one attempt against the budget. */
 export interface Meter {
-  update(spending: Spending): void;
-  /** Returns the attempt's usage, with a cost where one can be had. */
-  settle(spending: Spending, isCompleted: boolean): Usage;
+  /** What its turns have used, with a cost where one can be had. */
+  readonly usage: Usage;
+  /** Counts the turn under way so far. Returns an error once the budget is spent. */
+  check(spending: Spending): RunError | undefined;
+  /** Counts a turn that has ended. */
+  add(spending: Spending, isCompleted: boolean): void;
 }
 
 /** A dear model's prices, for work whose cost the vendor would have told had it finished. A budget errs on the safe side. */
 const UNKNOWN_PRICE: Price = { input: 5, cachedInput: 0.5, output: 25 };
 
-function reports({ section, transport }: Plan, field: "costUsd" | "inputTokens"): boolean {
+function reports({ section, transport }: Launch, field: "costUsd" | "inputTokens"): boolean {
   const emits = rulesOf(section).flatMap(({ emit }) => (emit?.type === "usage" ? emit : []));
   return emits.length > 0 ? emits.some((emit) => emit[field] !== undefined) : Boolean(transport.reportsUsage);
 }
@@ -63,7 +59,7 @@ export class Budget {
       : undefined;
   }
 
-  #priceOf({ options }: Plan, model?: string): Price | undefined {
+  #priceOf({ options }: Launch, model?: string): Price | undefined {
     return [options.model, model, options.agent].map((name) => this.#pricing.get(name ?? "")).find(Boolean);
   }
 
@@ -73,13 +69,13 @@ export class Budget {
   }
 
   /** Refuses a run that the budget could not keep count of. */
-  admit(plan: Plan): void {
-    const { id } = plan.site.spec;
-    const hasTokens = reports(plan, "inputTokens");
-    const hasCost = (reports(plan, "costUsd") && !this.#silent.has(id)) || (hasTokens && this.#priceOf(plan));
+  admit(launch: Launch): void {
+    const { id } = launch.installation.spec;
+    const hasTokens = reports(launch, "inputTokens");
+    const hasCost = (reports(launch, "costUsd") && !this.#silent.has(id)) || (hasTokens && this.#priceOf(launch));
     if (this.#limits.usd !== undefined && !hasCost) {
       const wayOn = hasTokens
-        ? `Add pricing for "${plan.options.model ?? id}", or set the budget in tokens.`
+        ? `Add pricing for "${launch.options.model ?? id}", or set the budget in tokens.`
         : "Choose another agent.";
       throw new ReinsError(
         "unsupported-option",
@@ -94,7 +90,7 @@ export class Budget {
     }
   }
 
-  meter(plan: Plan): Meter {
+  meter(launch: Launch): Meter {
     const counted = { usd: 0, tokens: 0 };
     /** `price` is for the tokens whose cost the vendor has not told. */
     const count = ({ reported, unreported }: Spending, price: Price | undefined): number | undefined => {
@@ -106,18 +102,27 @@ export class Budget {
       Object.assign(counted, { usd, tokens: all.totalTokens ?? 0 });
       return price && all.totalTokens ? usd : undefined;
     };
+    const turns: Usage[] = [];
     return {
-      update: (spending) => void count(spending, this.#priceOf(plan, spending.model)),
-      settle: (spending, isCompleted) => {
+      get usage() {
+        return totalUsage(turns);
+      },
+      check: (spending) => {
+        count(spending, this.#priceOf(launch, spending.model));
+        const message = this.exhaustion;
+        return message ? { kind: "budget-exceeded", message } : undefined;
+      },
+      add: (spending, isCompleted) => {
         const { reported, model } = spending;
-        const known = this.#priceOf(plan, model);
-        const isCostMissing = reported.costUsd === undefined && !known && reports(plan, "costUsd");
-        if (isCostMissing && isCompleted) this.#silent.add(plan.site.spec.id);
+        const known = this.#priceOf(launch, model);
+        const isCostMissing = reported.costUsd === undefined && !known && reports(launch, "costUsd");
+        if (isCostMissing && isCompleted) this.#silent.add(launch.installation.spec.id);
         // What a finished attempt reports is all there is.
         const final = isCompleted && reported.totalTokens ? { ...spending, unreported: {} } : spending;
         const costUsd = count(final, known ?? (isCostMissing ? UNKNOWN_PRICE : undefined));
         const isEstimate = reported.costUsd === undefined && reported.totalTokens && (known || !isCompleted);
-        return isEstimate && costUsd !== undefined ? { ...reported, costUsd, costEstimated: true } : reported;
+        turns.push(isEstimate && costUsd !== undefined ? { ...reported, costUsd, costEstimated: true } : reported);
+        Object.assign(counted, { usd: 0, tokens: 0 });
       },
     };
   }

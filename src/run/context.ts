@@ -1,18 +1,22 @@
-import type { PlanContext } from "../plan/context.ts";
-import type { Seats } from "../seat/seats.ts";
-import type { AgentOptions, Run } from "../types.ts";
+import type { Defaults } from "../config/defaults.ts";
+import type { Setup } from "../config/setup.ts";
+import type { ConnectionPool } from "../connection/pool.ts";
+import type { Transport } from "../transport.ts";
+import type { Run } from "../types.ts";
 import type { Budget } from "./budget.ts";
-import type { Pool } from "./pool.ts";
+import type { Queue } from "./queue.ts";
 
-/** What a run needs from its Reins instance. */
-export interface RunContext extends PlanContext {
-  seats: Seats;
-  pool: Pool;
-  budget: Budget;
+/** What the runs of one Reins instance share. */
+export interface RunContext extends Defaults, Pick<Setup, "config"> {
+  /** The transports by name, loaded on first use. */
+  readonly transports: Map<string, () => Promise<Transport>>;
+  readonly pool: ConnectionPool;
+  readonly queue: Queue;
+  readonly budget: Budget;
   /** The runs that have not ended. */
-  active: Set<Run>;
-  /** Throws once the instance is closed. */
-  requireOpen(): void;
-  /** The id of the newest conversation in `cwd`, for `continue`. */
-  newest(options: AgentOptions): Promise<string>;
+  readonly active: Set<Run>;
+  /** What runs have masked, and their stored conversations may hold. */
+  readonly secrets: Set<string>;
+  /** Aborts when the instance is closed. */
+  readonly closed: AbortSignal;
 }

@@ -1,9 +1,14 @@
+import { type Defaults, forAnotherVendor, withDefaults } from "../config/defaults.ts";
+import { checkOptions } from "../config/options.ts";
 import { ReinsError } from "../errors.ts";
-import type { PlanContext } from "../plan/context.ts";
-import { forAnotherVendor, withDefaults } from "../plan/defaults.ts";
-import { checkOptions } from "../plan/options.ts";
-import { isSecretName } from "../stream/secrets.ts";
-import { type AttemptOptions, type FailedAttempt, PERMISSIONS, type RunOptions } from "../types.ts";
+import { isSecretName } from "../events/secrets.ts";
+import {
+  type AttemptOptions,
+  type FailedAttempt,
+  PERMISSIONS,
+  type ResolvedOptions,
+  type RunOptions,
+} from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 
 const WORTH_ANOTHER_TRY = ["rate-limit", "overloaded", "network", "auth", "billing"];
@@ -12,14 +17,14 @@ const MOST_ATTEMPTS = 20;
 
 /** Decides what follows a failed attempt. */
 export class Fallbacks {
-  readonly #context: PlanContext;
+  readonly #context: Defaults;
   readonly #call: RunOptions;
-  readonly #first: RunOptions;
-  readonly #listed: RunOptions[];
+  readonly #first: ResolvedOptions;
+  readonly #listed: ResolvedOptions[];
   #tries = 0;
 
   /** `call` holds the caller's own options, `first` the same with their defaults. */
-  constructor(context: PlanContext, call: RunOptions, first: RunOptions) {
+  constructor(context: Defaults, call: RunOptions, first: ResolvedOptions) {
     this.#context = context;
     this.#call = call;
     this.#first = first;
@@ -30,7 +35,7 @@ export class Fallbacks {
     return this.#listed.length > 0 || this.#first.onFallback !== undefined;
   }
 
-  async next(failure: FailedAttempt, isRefusal: boolean): Promise<RunOptions | undefined> {
+  async next(failure: FailedAttempt, isRefusal: boolean): Promise<ResolvedOptions | undefined> {
     if (++this.#tries >= MOST_ATTEMPTS) return undefined;
     const listed =
       !failure.changed && (isRefusal || WORTH_ANOTHER_TRY.includes(failure.error.kind)) && this.#listed.shift();
@@ -50,7 +55,7 @@ export class Fallbacks {
     return next && `The fallback ${next.agent} was not tried: ${why}. onFallback can choose to go on.`;
   }
 
-  #optionsFor(attempt: AttemptOptions): RunOptions {
+  #optionsFor(attempt: AttemptOptions): ResolvedOptions {
     const first = this.#first;
     const agent = attempt.agent ?? first.agent;
     const isSameVendor = agent === first.agent;
@@ -73,14 +78,14 @@ export class Fallbacks {
   }
 }
 
-function movesEndpoint({ baseUrl, env = {} }: AttemptOptions, first: RunOptions): boolean {
+function movesEndpoint({ baseUrl, env = {} }: AttemptOptions, first: ResolvedOptions): boolean {
   const isNewAddress = ([name, value]: [string, string | null]): boolean =>
     /^https?:\/\//i.test(value ?? "") && !/proxy/i.test(name) && value !== first.env?.[name];
   return (baseUrl !== undefined && baseUrl !== first.baseUrl) || Object.entries(env).some(isNewAddress);
 }
 
 /** A key belongs to its endpoint, so only those that the attempt names itself go to another. */
-function withoutKeys(options: RunOptions, attempt: AttemptOptions): RunOptions {
+function withoutKeys(options: ResolvedOptions, attempt: AttemptOptions): ResolvedOptions {
   const secrets = Object.keys(options.env ?? {}).filter((name) => isSecretName(name) && !attempt.env?.[name]);
   const dropped = Object.fromEntries(secrets.map((name) => [name, null]));
   return { ...options, apiKey: attempt.apiKey, env: { ...options.env, ...dropped } };

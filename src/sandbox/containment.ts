@@ -1,12 +1,11 @@
 import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
-import { isAllowlisted } from "../launch/environment.ts";
-import type { Joined } from "../launch/fragments.ts";
-import type { Site } from "../launch/site.ts";
-import type { AgentOptions, Permission } from "../types.ts";
+import type { Launch } from "../launch/launch.ts";
 import { ancestors, expandHome, gitRoot, isInside, makePrivateFolder, realPath } from "../util/paths.ts";
 import { findProgram } from "../util/programs.ts";
+import { isAllowlisted } from "../vendor/environment.ts";
+import type { Installation } from "../vendor/installation.ts";
 import { type Confinement, existing, isWithin, outermost } from "./confinement.ts";
 import { findSandbox, type Sandbox } from "./programs.ts";
 import { ownFolders, type Reach } from "./reach.ts";
@@ -16,15 +15,21 @@ import { homeAccess } from "./vendor-home.ts";
 /** The OS sandbox that a run needs. */
 export interface Containment {
   sandbox: Sandbox;
-  /** What the sandbox lets it write. */
-  permission: Permission;
+  /** What the sandbox lets it write besides the vendor's own state. */
+  writes: "nothing" | "cwd" | "anything";
   hidden: string[];
   /** Absent where the sandbox only hides, and leaves reading to the vendor. */
   readable?: string[];
 }
 
+export interface ContainedLaunch extends Launch {
+  readonly containment?: Containment;
+  /** The repositories under `cwd`, where a sandbox lets the run write there. */
+  readonly gitPaths?: string[];
+}
+
 /** The user's home and what lies above it are their own, not the checkout's. */
-function pathsToHide(names: string[], { cwd, env }: Site): string[] {
+function pathsToHide(names: string[], { cwd, env }: Installation): string[] {
   const [top, homes] = [gitRoot(cwd), homesOf(env)];
   const folders = ancestors(cwd).filter(
     (folder) => (top && isInside(top, folder)) || !homes.some((home) => isInside(folder, home)),
@@ -33,12 +38,10 @@ function pathsToHide(names: string[], { cwd, env }: Site): string[] {
 }
 
 /** What the vendor's process needs and its agent does not: its program, the caller's MCP servers, the files of a login. */
-function vendorNeeds(
-  { spec, command, cwd, env }: Site,
-  joined: Joined,
-  options: AgentOptions,
-  args: string[],
-): string[] {
+function vendorNeeds({ installation, options, draft, section, template }: Launch): string[] {
+  const { spec, command, cwd, env } = installation;
+  // Only what a spec or a user wrote out: a prompt can be an argument too.
+  const args = [...(section.args ?? []).map(String), ...template.extraArgs];
   const servers = Object.values(options.mcp ?? {}).filter((server) => server.command);
   const programs = servers.map(({ command: name = "" }) =>
     name.includes("/") ? resolve(cwd, name) : (findProgram(name, cwd, env.PATH) ?? ""),
@@ -51,37 +54,39 @@ function vendorNeeds(
     ...given.map(([, value]) => value.replace(/^unix:path=([^,]*).*/, "$1")),
     ...servers.flatMap((server) => Object.values(server.env ?? {})),
     ...[...args, ...serverArgs].map((arg) => arg.replace(/^--[\w-]+=/, "")),
-    ...joined.expose.map((name) => expandHome(name, env)),
+    ...draft.expose.map((name) => expandHome(name, env)),
   ].filter((path) => isAbsolute(path) && !isCrowded(path, env));
   const scripts = [...args, ...serverArgs].filter((arg) => isAbsolute(arg) && /\.([cm]?[jt]s|py|jar)$/.test(arg));
   return [...named, ...[command, ...programs, ...scripts].flatMap((program) => installationOf(program, env))];
 }
 
-export interface Demands {
-  options: AgentOptions;
-  reach: Reach;
-  /** Whether the vendor is told every path, and holds them itself. */
-  takesPaths: boolean;
-  /** The arguments that a spec or a user wrote out, as against those filled with a prompt. */
-  fixedArgs: string[];
+/** Adds the OS sandbox to a launch that needs it, and refuses the launch when there is none. */
+export async function contain(launch: Launch, reach: Reach): Promise<ContainedLaunch> {
+  const { options, template } = launch;
+  const containment = await containmentOf(launch, reach);
+  const mayWrite = options.permission === "edit" || options.onApproval || options.tools;
+  const guardsGit = containment
+    ? containment.writes === "cwd" && mayWrite
+    : options.permission === "edit" && template.scope.paths;
+  return { ...launch, containment, gitPaths: guardsGit ? await reach.gitPaths() : undefined };
 }
 
-/** Decides whether a run needs the OS sandbox, and refuses it when it does and there is none. */
-export async function contain(site: Site, joined: Joined, demands: Demands): Promise<Containment | undefined> {
-  const { options, reach, takesPaths, fixedArgs } = demands;
-  const { permission = "read-only", sandbox: mode = "auto", tools, onApproval } = options;
-  const { id } = site.spec;
-  const hidden = joined.hide.length > 0 ? pathsToHide(joined.hide, site) : [];
+async function containmentOf(launch: Launch, reach: Reach): Promise<Containment | undefined> {
+  const { installation, options, draft } = launch;
+  const takesPaths = launch.template.scope.paths !== undefined;
+  const { permission, sandbox: mode = "auto", tools, onApproval } = options;
+  const { id } = installation.spec;
+  const hidden = draft.hide.length > 0 ? pathsToHide(draft.hide, installation) : [];
   const applies = permission !== "full" && mode !== "external";
   const reachesOwn =
-    permission === "edit" && ownFolders().some((folder) => isInside(site.cwd, realPath(folder) ?? folder));
+    permission === "edit" && ownFolders().some((folder) => isInside(installation.cwd, realPath(folder) ?? folder));
   const reachesSecrets = permission !== "none" && reach.unreadable.length > 0;
-  const holdsAlone = applies && (mode === "always" || joined.enforcedBy === "sandbox");
+  const holdsAlone = applies && (mode === "always" || draft.enforcedBy === "sandbox");
   const confines =
-    holdsAlone || (applies && (joined.enforcedBy === "both" || (!takesPaths && (reachesOwn || reachesSecrets))));
+    holdsAlone || (applies && (draft.enforcedBy === "both" || (!takesPaths && (reachesOwn || reachesSecrets))));
   if (!confines && hidden.length === 0) return undefined;
 
-  const sandbox = await findSandbox(site.cwd);
+  const sandbox = await findSandbox(installation.cwd);
   if (typeof sandbox === "string") {
     const need =
       hidden.length > 0
@@ -99,32 +104,36 @@ export async function contain(site: Site, joined: Joined, demands: Demands): Pro
       `${id} holds "${permission}" through the OS sandbox, which would block what ${widens} allows. Choose a wider posture, or another agent.`,
     );
   }
+  const writes = permission === "edit" ? "cwd" : "nothing";
   // Where the vendor decides each call, the sandbox must not block what it is told to allow.
-  if (!confines) return { sandbox, hidden, permission: widens || mode === "external" ? "full" : permission };
-  const onlyHides = !holdsAlone && !joined.enforcedBy;
-  const readable = [...reach.readable, ...toolchainPaths(site.env), ...vendorNeeds(site, joined, options, fixedArgs)];
+  if (!confines)
+    return { sandbox, hidden, writes: widens || mode === "external" || permission === "full" ? "anything" : writes };
+  const onlyHides = !holdsAlone && !draft.enforcedBy;
+  const readable = [...reach.readable, ...toolchainPaths(installation.env), ...vendorNeeds(launch)];
   return {
     sandbox,
     hidden: [...hidden, ...reach.unreadable],
     readable,
-    permission: widens || onlyHides ? "edit" : permission,
+    writes: widens || onlyHides ? "cwd" : writes,
   };
 }
 
-/** What one process may touch. `guarded` stays read-only wherever it lies. */
-export function confine(site: Site, containment: Containment, dir: string, guarded: string[]): Confinement {
-  const { permission, hidden } = containment;
-  const { cwd } = site;
-  if (permission === "full") return { writable: ["/"], readOnly: [], hidden };
-  const home = homeAccess(site, dir);
-  const canEdit = permission === "edit";
+/** What one process may touch. Its launch's `files` stay read-only. */
+export function confine(launch: ContainedLaunch, dir: string, files: string[]): Confinement {
+  const { installation, gitPaths = [] } = launch;
+  const containment = launch.containment as Containment;
+  const { writes, hidden } = containment;
+  const { cwd } = installation;
+  if (writes === "anything") return { writable: ["/"], readOnly: [], hidden };
+  const home = homeAccess(installation, dir);
+  const canEdit = writes === "cwd";
   if (canEdit) for (const folder of ownFolders()) if (isInside(cwd, folder)) makePrivateFolder(folder);
   const writable = [dir, ...home.writable, ...(canEdit ? [cwd] : [])];
-  const readOnly = existing([...guarded, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
+  const readOnly = existing([...files, ...gitPaths, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
   if (!containment.readable) return { writable, readOnly, hidden, layered: home.layered };
   const readable = [...SYSTEM_PATHS, "/sys", ...containment.readable, ...home.readable];
   // Hidden rather than left out: vendors expect their home to exist, and it may lie in a folder of the system.
-  const closed = [...homesOf(site.env), ...existing([tmpdir()])].filter(
+  const closed = [...homesOf(installation.env), ...existing([tmpdir()])].filter(
     (folder) => !isWithin(existing(containment.readable ?? []), folder) && !isInside(folder, "/usr"),
   );
   const needed = existing([...writable, ...home.layered, ...containment.readable, ...home.readable]);

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { makeScratch, removeScratch } from "../process/host.ts";
+import { makeScratch, removeScratch } from "../process/owner.ts";
 import { findProgram } from "../util/programs.ts";
 import { bubblewrapArgs } from "./bubblewrap.ts";
 import type { Confinement } from "./confinement.ts";
@@ -26,9 +24,13 @@ async function probe(sandbox: Sandbox): Promise<string | undefined> {
   const [allowed, forbidden] = [makeScratch(), makeScratch()];
   const command = ["/bin/sh", "-c", 'echo > "$0/probe"; echo > "$1/probe"', allowed, forbidden];
   const [program, ...args] = sandbox.wrap(command, { writable: [allowed], readOnly: [], hidden: [] }, allowed);
-  const { stderr } = await promisify(execFile)(program as string, args, { timeout: 20_000, cwd: "/" }).catch(
-    (failure) => failure,
-  );
+  const { execa } = await import("execa");
+  const { stderr } = await execa(program as string, args, {
+    reject: false,
+    timeout: 20_000,
+    stdin: "ignore",
+    cwd: "/",
+  });
   const [wroteAllowed, wroteForbidden] = [allowed, forbidden].map((folder) => existsSync(join(folder, "probe")));
   [allowed, forbidden].forEach(removeScratch);
   if (wroteForbidden) return `${program} let a forbidden write through`;

@@ -2,12 +2,12 @@ import { readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
-import type { Site } from "../launch/site.ts";
-import type { Extras } from "../launch/values.ts";
-import type { AgentOptions } from "../types.ts";
+import type { LaunchInputs } from "../launch/scope.ts";
+import type { AgentOptions, Permission } from "../types.ts";
 import { cacheDir, configDir, expandHome, gitRoot, realPath, stateDir, XDG_FOLDERS } from "../util/paths.ts";
+import type { Installation } from "../vendor/installation.ts";
 import { existing, isWithin, outermost } from "./confinement.ts";
-import { linkedGitDirs } from "./repositories.ts";
+import { gitPathsIn, linkedGitDirs } from "./repositories.ts";
 import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
 
 /** What an agent may read below `full`, the system and toolchains aside. */
@@ -18,6 +18,8 @@ export interface Reach {
   allowRead: string[];
   /** What is private though it lies within `readable`. */
   unreadable: string[];
+  /** Every repository under `cwd`. The search is made at the first call. */
+  gitPaths(): Promise<string[]>;
 }
 
 /** What Reins trusts without asking. */
@@ -38,7 +40,7 @@ function privateEntries(home: string): string[] {
     .map((name) => join(home, name));
 }
 
-export function reachOf({ cwd, env }: Site, options: AgentOptions): Reach {
+export function reachOf({ cwd, env }: Installation, options: AgentOptions): Reach {
   const root = gitRoot(cwd);
   // A repository of dotfiles does not make the whole home a checkout.
   const checkout = root && !isCrowded(root, env) ? [root, ...linkedGitDirs(root)] : [cwd];
@@ -51,15 +53,24 @@ export function reachOf({ cwd, env }: Site, options: AgentOptions): Reach {
     tmpdir(),
     stateDir(),
   ];
+  let gitPaths: Promise<string[]> | undefined;
   return {
+    gitPaths: () => (gitPaths ??= gitPathsIn(cwd)),
     readable: [...checkout, ...named],
     allowRead: existing(named).filter((path) => !isWithin([cwd], path)),
     unreadable: outermost(existing(secrets).filter((path) => isWithin(areas, path) && !areas.includes(path))),
   };
 }
 
-/** The lists for a vendor that has a sandbox of its own. `gitPaths` are given where it may write in `cwd`. */
-export function ownSandboxPaths({ cwd, env, command }: Site, reach: Reach, gitPaths?: string[]): Extras["paths"] {
+/** The lists for a vendor that has a sandbox of its own. */
+export async function ownSandboxPaths(
+  installation: Installation,
+  reach: Reach,
+  permission: Permission,
+): Promise<LaunchInputs["paths"]> {
+  if (permission === "full") return undefined;
+  const { cwd, env, command } = installation;
+  const gitPaths = permission === "edit" ? await reach.gitPaths() : undefined;
   const all = [...reach.readable, ...toolchainPaths(env), ...installationOf(command, env), ...SYSTEM_PATHS];
   const programs = existing(all).filter((path) => !isWithin([cwd], path) || isWithin(reach.unreadable, path));
   const own = gitPaths ? ownFolders().filter((folder) => isWithin([cwd], folder)) : [];

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { tinyglobby } from "#libraries";
 import { isPlainFile, realPath } from "../util/paths.ts";
 import { statOf } from "../util/programs.ts";
 import { readBytes } from "../util/text.ts";
@@ -30,7 +31,7 @@ export function linkedGitDirs(root: string): string[] {
 }
 
 async function findDotGits(cwd: string): Promise<string[]> {
-  const { glob } = await import("tinyglobby");
+  const { glob } = tinyglobby();
   const found = await glob("**/.git", {
     ...{ cwd, absolute: true, dot: true, onlyFiles: false, expandDirectories: false, followSymbolicLinks: false },
     ignore: ["**/.git/*/**", "**/node_modules/**"],

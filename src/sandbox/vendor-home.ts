@@ -1,11 +1,11 @@
 import { cpSync, existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { overlayHome } from "../launch/files.ts";
-import type { Site } from "../launch/site.ts";
-import { asText, expandText } from "../launch/template.ts";
+import { asText, expandText } from "../rules/template.ts";
 import { digest } from "../util/objects.ts";
 import { expandHome, makePrivateFolder, XDG_FOLDERS } from "../util/paths.ts";
 import { statOf } from "../util/programs.ts";
+import type { Installation } from "../vendor/installation.ts";
 import { layerOf } from "./bubblewrap.ts";
 import { type Confinement, emptyContent, existing } from "./confinement.ts";
 import { isCrowded } from "./toolchains.ts";
@@ -24,7 +24,7 @@ function create(path: string, isFolder: boolean, content = emptyContent(path)): 
 }
 
 /** The vendor's own files and folders: its home, and what bears its name in the user's. */
-function ownPaths({ spec, home, env }: Site): string[] {
+function ownPaths({ spec, home, env }: Installation): string[] {
   const own = home && !isCrowded(home.path, {}) ? [home.path] : [];
   if (home?.isMoved && own.length > 0) return own;
   const top = home && own.length === 0 ? home.path : expandHome("~", env);
@@ -33,22 +33,22 @@ function ownPaths({ spec, home, env }: Site): string[] {
   return [...own.filter((path) => !isCrowded(path, env)), ...dotted, ...inXdg];
 }
 
-const isUndescribed = ({ spec: { home } }: Site): boolean => Boolean(home && !home.writable && !home.protect);
+const isUndescribed = ({ spec: { home } }: Installation): boolean => Boolean(home && !home.writable && !home.protect);
 
 /** What a process may do in the vendor's home. Creates the paths that must exist to be mounted. */
-export function homeAccess(site: Site, dir: string): Required<Omit<Confinement, "hidden">> {
-  const { spec, home, env } = site;
-  if (!home) return { readable: ownPaths(site), writable: [], readOnly: [], layered: [] };
+export function homeAccess(installation: Installation, dir: string): Required<Omit<Confinement, "hidden">> {
+  const { spec, home, env } = installation;
+  if (!home) return { readable: ownPaths(installation), writable: [], readOnly: [], layered: [] };
   const { seed = {}, writable = ["./"], protect = [], layered = [], readable = [] } = spec.home ?? {};
   const under = (name: string, base: string = home.path): string =>
     resolve(base, expandHome(expandText(name, { userHash: digest(process.getuid?.()).slice(0, 16) }), env));
   for (const [name, content] of Object.entries(seed)) create(under(name), false, asText(content));
-  if (isUndescribed(site)) {
+  if (isUndescribed(installation)) {
     create(isCrowded(home.path, env) ? join(home.path, `.${spec.id}`) : home.path, true);
-    const folders = existing(ownPaths(site)).filter((path) => statOf(path)?.isDirectory());
+    const folders = existing(ownPaths(installation)).filter((path) => statOf(path)?.isDirectory());
     const state = folders.flatMap(entriesOf).filter((path) => STATE_NAME.test(basename(path)));
     const unlinked = state.filter((path) => !lstatSync(path).isSymbolicLink());
-    return { readable: ownPaths(site), writable: unlinked, readOnly: [], layered: folders };
+    return { readable: ownPaths(installation), writable: unlinked, readOnly: [], layered: folders };
   }
   const state = writable.flatMap((name) => {
     const path = under(name);
@@ -65,7 +65,7 @@ export function homeAccess(site: Site, dir: string): Required<Omit<Confinement, 
   return {
     // Settings are often links into a folder of dotfiles.
     readable: [
-      ...ownPaths(site),
+      ...ownPaths(installation),
       ...state,
       ...settings,
       ...[...readable, spec.home?.settings ?? []].flat().map((name) => under(name)),
@@ -77,8 +77,8 @@ export function homeAccess(site: Site, dir: string): Required<Omit<Confinement, 
 }
 
 /** After a process has ended: moves the state that it began in a layer to the real home, where a later run finds it. */
-export function keepNewState(site: Site, dir: string): void {
-  for (const folder of isUndescribed(site) ? existing(ownPaths(site)) : []) {
+export function keepNewState(installation: Installation, dir: string): void {
+  for (const folder of isUndescribed(installation) ? existing(ownPaths(installation)) : []) {
     for (const path of entriesOf(layerOf(dir, folder)).filter((each) => STATE_NAME.test(basename(each)))) {
       const lasting = join(folder, basename(path));
       const filter = (inner: string): boolean => !lstatSync(inner).isSymbolicLink();

@@ -1,6 +1,6 @@
 import { didYouMean } from "../errors.ts";
-import { compileCondition, compileMatch, ExpressionError, within } from "../stream/expressions.ts";
-import { compileRules } from "../stream/rules.ts";
+import { compileCondition, compileMatch, ExpressionError, within } from "../rules/expressions.ts";
+import { compileRules } from "../rules/rules.ts";
 import { isRecord } from "../util/objects.ts";
 import { type Problem, schemaProblem } from "./document.ts";
 import type { AgentSpec, Rule } from "./schema.gen.ts";

@@ -8,8 +8,8 @@ export interface SpecEntry {
   sources: string[];
   /** Whether it is a built-in spec as shipped. */
   isPristine: boolean;
-  /** The transports that config overrides. */
-  overridden: string[];
+  /** The transports that config overrides by name, each with the file that does. */
+  overridden: Map<string, string>;
 }
 
 /** The specs of one Reins instance, by id. */
@@ -21,9 +21,17 @@ export class Registry {
   }
 
   add(spec: AgentSpec, source: string, isPristine = false): SpecEntry {
-    const entry = { spec, sources: [source], isPristine, overridden: [] };
+    const entry = { spec, sources: [source], isPristine, overridden: new Map() };
     this.#entries.set(spec.id, entry);
     return entry;
+  }
+
+  /** Puts a changed spec in the place of the one with its id. */
+  override(spec: AgentSpec, transports: string[], source: string): void {
+    const entry = this.get(spec.id);
+    const overridden = new Map([...entry.overridden, ...transports.map((name) => [name, source] as const)]);
+    const sources = [...entry.sources, source];
+    this.#entries.set(spec.id, { spec, sources, overridden, isPristine: entry.isPristine && spec === entry.spec });
   }
 
   get(id: string | undefined): SpecEntry {
@@ -46,4 +54,9 @@ export function verification({ verified }: AgentSpec): string {
 /** The transports that `auto` may choose, fastest first. */
 export function autoTransports(spec: AgentSpec): string[] {
   return spec.auto ?? Object.keys(spec.transports);
+}
+
+/** The transport that stands for the vendor's own command line: the generic runner if the spec has it, else the first. */
+export function mainTransport({ transports }: AgentSpec): string {
+  return transports.cli ? "cli" : (Object.keys(transports)[0] as string);
 }

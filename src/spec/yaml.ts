@@ -1,5 +1,7 @@
+import stripJsonComments from "strip-json-comments";
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { messageOf, ReinsError } from "../errors.ts";
+import { readTextFile } from "../util/text.ts";
 import type { Document, FieldPath } from "./document.ts";
 
 /** Parses YAML, and so JSON too, keeping the place of every field. */
@@ -56,4 +58,9 @@ export function parseYaml(source: string, text: string): Document {
     if (ReinsError.isInstance(failure)) throw failure;
     return refuse(0, messageOf(failure));
   }
+}
+
+export function readDocument(path: string): Document {
+  const text = readTextFile(path, { code: "invalid-spec" }).replace(/\r\n?/g, "\n");
+  return parseYaml(path, /\.json$/i.test(path) ? stripJsonComments(text) : text);
 }

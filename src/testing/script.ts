@@ -1,3 +1,4 @@
+import { expand } from "../rules/template.ts";
 import { jsonEscape } from "../util/text.ts";
 export interface ScriptedToolCall {
   name: string;
@@ -97,4 +98,9 @@ export function nextReply(body: Fields, otherwise: Script): Script {
   const { steps, answered } = placeIn(body, otherwise);
   const tool = (steps.tools ?? [steps.tool])[answered];
   return tool ? { tool, text: steps.before ?? "", thinkMs: steps.thinkMs } : { ...steps, tool: undefined };
+}
+
+/** One of a spec's `verify` calls, with its placeholders filled. */
+export function fillCall(call: ScriptedToolCall, values: Record<string, string | undefined>): ScriptedToolCall {
+  return { ...call, input: expand(call.input, values) };
 }

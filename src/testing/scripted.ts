@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { ReinsOptions } from "../api.ts";
-import { isAllowlisted } from "../launch/environment.ts";
-import { makeScratch, removeScratch } from "../process/host.ts";
+import { makeScratch, removeScratch } from "../process/owner.ts";
 import { Registry } from "../spec/registry.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
 import type { AgentOptions } from "../types.ts";
 import { XDG_FOLDERS } from "../util/paths.ts";
+import { isAllowlisted } from "../vendor/environment.ts";
 import { type ScriptedModel, type ScriptedModelOptions, startModel } from "./scripted-model.ts";
 
 export interface Scripted extends AsyncDisposable {

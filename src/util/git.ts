@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { tinyglobby } from "#libraries";
 import { gitRoot } from "./paths.ts";
 import { findProgram } from "./programs.ts";
 import { MiB } from "./text.ts";
@@ -25,12 +26,25 @@ const COMMANDS: [RegExp, string][] = [
   [/^diff\.(external|.*\.command)$/, ""],
 ];
 
-async function run(cwd: string, args: string[], env: Env): Promise<string> {
+const LIMITS = { maxBuffer: 256 * MiB, timeout: 60_000, windowsHide: true };
+
+function gitProgram(cwd: string): string {
   const program = findProgram("git", cwd);
   if (!program) throw new Error("git is not on PATH.");
-  // Not execa: a warm run waits for this, and a millisecond counts there.
+  return program;
+}
+
+async function run(cwd: string, args: string[], env: Env): Promise<string> {
+  const { execa } = await import("execa");
   return (
-    await promisify(execFile)(program, args, { cwd, env, maxBuffer: 256 * MiB, timeout: 60_000, windowsHide: true })
+    await execa(gitProgram(cwd), args, {
+      ...LIMITS,
+      cwd,
+      env,
+      extendEnv: false,
+      stdin: "ignore",
+      stripFinalNewline: false,
+    })
   ).stdout;
 }
 
@@ -43,7 +57,7 @@ async function localSettings(root: string): Promise<string[]> {
   const list = (...args: string[]): Promise<string> =>
     run(root, ["config", "--list", "--name-only", "--includes", "-z", ...args], process.env).catch(() => "");
   const modules = hasModules
-    ? await (await import("tinyglobby")).glob("**/config", {
+    ? await tinyglobby().glob("**/config", {
         cwd: join(root, ".git/modules"),
         absolute: true,
         ignore: "**/objects/**",
@@ -73,8 +87,17 @@ export async function inertGitEnv(cwd: string, env: Env): Promise<Record<string,
   return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(first + settings.length), GIT_OPTIONAL_LOCKS: "0" };
 }
 
+async function ownGitEnv(cwd: string): Promise<Env> {
+  const own = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_")));
+  return { ...own, ...(await inertGitEnv(cwd, own)), GIT_ALLOW_PROTOCOL: "" };
+}
+
 /** Runs git with nothing of the checkout executed. Give `diff` the flags `--no-ext-diff --no-textconv`. */
 export async function git(cwd: string, args: string[]): Promise<string> {
-  const own = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_")));
-  return run(cwd, args, { ...own, ...(await inertGitEnv(cwd, own)), GIT_ALLOW_PROTOCOL: "" });
+  return run(cwd, args, await ownGitEnv(cwd));
+}
+
+/** The same without execa, for a warm run, where a millisecond counts. */
+export async function quickGit(cwd: string, args: string[]): Promise<string> {
+  return (await promisify(execFile)(gitProgram(cwd), args, { ...LIMITS, cwd, env: await ownGitEnv(cwd) })).stdout;
 }

@@ -3,10 +3,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Reins } from "../api.ts";
-import { expand } from "../launch/template.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { isAside } from "../testing/replies.ts";
-import { nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
+import { fillCall, nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
 import type { Scripted } from "../testing/scripted.ts";
 import { type ScriptedModel, startModel } from "../testing/scripted-model.ts";
 import type { AgentEvent, AgentOptions, Permission, Result, RunOptions } from "../types.ts";
@@ -64,7 +63,7 @@ export function scriptedCall(
 ): ScriptedToolCall {
   const call = spec.verify?.[kind];
   if (!call) throw new Unmet("not checkable", `the spec has no verify.${kind}`);
-  return { ...call, input: expand(call.input, values) };
+  return fillCall(call, values);
 }
 
 export function declaredFor(

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { cliTransport } from "../connection/cli-transport.ts";
+import { rulesOf } from "../rules/rules.ts";
 import type { Emit } from "../spec/schema.gen.ts";
-import { rulesOf } from "../stream/rules.ts";
 import { wholeText } from "../testing/dialects.ts";
 import { memoize } from "../util/objects.ts";
 import {
@@ -85,8 +86,8 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
   async streaming(bench) {
     const { trial } = await firstTurn(bench);
     const pieces = trial.events.flatMap((event) => (event.type === "message" ? event : []));
-    const joined = pieces.map(({ text }) => text).join("");
-    demand(trial, says(bench, joined, ANSWER), `the message events join to ${shorten(joined)}`);
+    const commandLine = pieces.map(({ text }) => text).join("");
+    demand(trial, says(bench, commandLine, ANSWER), `the message events join to ${shorten(commandLine)}`);
     const deltas = pieces.filter(({ delta }) => delta).length;
     if (deltas < 2 && !emits(bench, "message").some(({ delta }) => delta))
       throw new Unmet("not offered", "the vendor gives whole messages");
@@ -95,7 +96,7 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
   },
 
   async "tool-events"(bench) {
-    if (bench.transport === "cli" && emits(bench, "tool.call").length === 0)
+    if (bench.transport === cliTransport.name && emits(bench, "tool.call").length === 0)
       throw new Unmet("not offered", "the spec has no rule for tool calls");
     const { name } = scriptedCall(bench.spec, "read", {});
     const { trial, content } = await firstTurn(bench);
@@ -104,7 +105,7 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
     const [call] = calls;
     demand(trial, call && calls.length === 1, `the model made one call, and ${calls.length} were reported`);
     demand(trial, call.kind !== "other" || !bench.spec.tools, `the spec's tools give ${call.name} no kind`);
-    if (bench.transport === "cli" && emits(bench, "tool.result").length === 0)
+    if (bench.transport === cliTransport.name && emits(bench, "tool.result").length === 0)
       return `${call.name} (${call.kind}); the spec has no rule for results`;
     const result = trial.events.find((event) => event.type === "tool.result" && event.id === call.id);
     demand(trial, result?.type === "tool.result", `no tool.result has the id ${call.id} of the call`);

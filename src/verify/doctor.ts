@@ -1,13 +1,13 @@
 import type { Reins, ReinsOptions } from "../api.ts";
-import { installedVersion } from "../catalog/probe.ts";
+import { withDefaults } from "../config/defaults.ts";
+import { loadSetup, type Setup } from "../config/setup.ts";
 import { messageOf, ReinsError } from "../errors.ts";
-import { keyVariableOf } from "../launch/environment.ts";
-import { locate, type Site } from "../launch/site.ts";
-import { withDefaults } from "../plan/defaults.ts";
 import { createReins } from "../reins.ts";
 import { findSandbox } from "../sandbox/programs.ts";
-import { Registry } from "../spec/registry.ts";
-import { loadSetup, type Setup } from "../spec/setup.ts";
+import { mainTransport, Registry } from "../spec/registry.ts";
+import { keyVariableOf } from "../vendor/environment.ts";
+import { type Installation, locate } from "../vendor/installation.ts";
+import { installedVersion } from "../vendor/probe.ts";
 
 export interface Finding {
   /** `config`, `trust`, `sandbox`, `agents` or an agent's id. */
@@ -58,10 +58,10 @@ async function checkSandbox(): Promise<Finding> {
   };
 }
 
-async function checkVersion(site: Site): Promise<Omit<Finding, "subject">> {
-  const { spec, command } = site;
+async function checkVersion(installation: Installation): Promise<Omit<Finding, "subject">> {
+  const { spec, command } = installation;
   try {
-    const version = await installedVersion(site, spec.transports.cli);
+    const version = await installedVersion(installation, spec.transports[mainTransport(spec)]);
     const [detail, known] = [`${version ?? "unknown version"} at ${command}`, spec.verified?.version];
     if (known && known === version) return { level: "ok", detail };
     const basis = known ? `was run against ${known}` : "has never run on a real binary";
@@ -75,20 +75,19 @@ async function checkAgent(agent: string, { setup, reins }: Loaded): Promise<Omit
   const { spec } = setup.registry.get(agent);
   if (setup.config.agents?.[agent]?.enabled === false)
     return [{ level: "absent", detail: `switched off by agents.${agent}.enabled` }];
-  const options = withDefaults(
-    { ...setup, levels: setup.configs, secrets: new Set<string>(), transports: new Map() },
-    { agent },
-  );
-  const site = await locate(spec, spec.transports.cli ?? Object.values(spec.transports)[0], options).catch(messageOf);
-  if (typeof site === "string") {
+  const options = withDefaults({ registry: setup.registry, levels: setup.configs }, { agent });
+  const installation = await locate(spec, spec.transports[mainTransport(spec)], options).catch(messageOf);
+  if (typeof installation === "string") {
     // Any other reason means that the user has pointed at a binary, or has one that Reins will not run.
-    const isAbsent = site.includes(`no "${spec.binary}" on PATH`);
+    const isAbsent = installation.includes(`no "${spec.binary}" on PATH`);
     return [
-      isAbsent ? { level: "absent", detail: "not installed", fix: spec.install } : { level: "problem", detail: site },
+      isAbsent
+        ? { level: "absent", detail: "not installed", fix: spec.install }
+        : { level: "problem", detail: installation },
     ];
   }
-  const findings = site.command ? [await checkVersion(site)] : [];
-  const key = keyVariableOf(spec, site.env);
+  const findings = installation.command ? [await checkVersion(installation)] : [];
+  const key = keyVariableOf(spec, installation.env);
   if (key) {
     const fix = `To use a login instead, unset it, or set agents.${agent}.defaults.env.${key} to null.`;
     findings.push({ level: "warning", detail: `${key} reaches it, and may pay for its runs`, fix });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import PQueue from "p-queue";
 import type { Reins } from "../api.ts";
 import { didYouMean, messageOf, ReinsError } from "../errors.ts";
-import { makeScratch, removeScratch } from "../process/host.ts";
+import { makeScratch, removeScratch } from "../process/owner.ts";
 import { scripted } from "../testing/scripted.ts";
 import { Bench, type Check } from "./bench.ts";
 import { CONVERSATION_CHECKS } from "./conversation.ts";

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
-import { makeScratch, removeScratch } from "../process/host.ts";
+import { makeScratch, removeScratch } from "../process/owner.ts";
 import type { ScriptedToolCall } from "../testing/script.ts";
 import type { Permission } from "../types.ts";
 import { type Bench, type Check, demand, holds, newWord, scriptedCall, type Trial } from "./bench.ts";

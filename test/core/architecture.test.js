@@ -8,18 +8,18 @@ const LAYERS = [
   "errors.ts",
   "types.ts",
   "transport.ts util",
-  "api.ts stream",
+  "api.ts rules",
   "spec",
-  "answer launch plugin.ts",
-  "process builtin-plugins.ts",
+  "answer plugin.ts events",
+  "builtin-plugins.ts process",
+  "vendor",
+  "config launch",
   "sandbox",
-  "catalog history",
-  "plan",
-  "seat",
+  "connection",
+  "conversation",
   "run",
-  "session",
   "reins.ts",
-  "index.ts",
+  "index.ts admin.ts",
   "testing",
   "verify docs",
   "frontends",
@@ -74,4 +74,24 @@ test("no vendor is named in src/, the list of plugins and help examples aside", 
       .map((line) => `${path}: ${line}`),
   );
   expect(naming).toEqual([]);
+});
+
+test("a front end uses the public entry points, the command's own parts and plain utilities", () => {
+  const isOpen = (path) =>
+    /^src\/((index|api|types|errors|admin)\.ts|(frontends|util|testing)\/|(verify|docs)\/(index|doctor|report)\.ts)/.test(
+      path,
+    );
+  expect(isOpen("src/config/load.ts")).toBe(false);
+  const reaching = sources("src/frontends").flatMap((file) =>
+    importsOf(file).flatMap((to) => (isOpen(to) ? [] : `${file.path} → ${to}`)),
+  );
+  expect(reaching).toEqual([]);
+});
+
+test("no two files import each other", () => {
+  const imports = new Map([...sources("src"), ...sources("plugins")].map((file) => [file.path, importsOf(file)]));
+  const pairs = [...imports].flatMap(([from, targets]) =>
+    targets.flatMap((to) => (from < to && imports.get(to)?.includes(from) ? `${from} ↔ ${to}` : [])),
+  );
+  expect(pairs).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { totalUsage } from "../../src/stream/usage.ts";
+import { totalUsage } from "../../src/events/usage.ts";
 import { acmeReins, withRules } from "../support/fake-vendor.js";
 
 const override = withRules([

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { inWords } from "../../src/events/failure-message.ts";
+import { classify } from "../../src/events/failures.ts";
 import { createReins } from "../../src/index.ts";
-import { inWords } from "../../src/stream/failure-message.ts";
-import { classify } from "../../src/stream/failures.ts";
 import { fakeAgent } from "../../src/testing/index.ts";
 import { specOf } from "../support/contract.js";
 import { runFake, withRules } from "../support/fake-vendor.js";

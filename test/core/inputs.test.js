@@ -1,7 +1,7 @@
 // What the caller gives, and what the model answers, arrive unaltered.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { secretsIn } from "../../src/stream/secrets.ts";
+import { secretsIn } from "../../src/events/secrets.ts";
 import { shimTarget } from "../../src/util/programs.ts";
 import { png } from "../support/contract-rig.js";
 import { acmeReins, runFake } from "../support/fake-vendor.js";

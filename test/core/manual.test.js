@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { execa } from "execa";
@@ -22,6 +22,17 @@ const blocks = (language, pages = PAGES) =>
     ]),
   );
 
+/** The library, made to print each run that does not complete: an example need not look at its status. A fake agent fails on purpose. */
+const TELLING_REINS = `import { createReins as create } from "${ROOT}/dist/index.js";
+export * from "${ROOT}/dist/index.js";
+const tell = (result) => (result.status === "completed" || result.agent === "fake" || console.error("A run failed:", result.error), result);
+const telling = (runner) => Object.setPrototypeOf({
+  run: (...args) => runner.run(...args).then(tell),
+  start: (...args) => runner.start(...args).then((run) => (run.done().then(tell), run)),
+  ...(runner.session && { session: (...args) => runner.session(...args).then(telling) }),
+}, runner);
+export const createReins = (options) => create(options).then(telling);`;
+
 /** A user's project, with Reins and the libraries of the examples installed. */
 function project() {
   const cwd = checkout({
@@ -30,8 +41,15 @@ function project() {
     "verdict.json": { type: "object" },
     ".gitignore": "node_modules",
   });
-  mkdirSync(join(cwd, "node_modules"));
-  symlinkSync(ROOT, join(cwd, "node_modules/agent-reins"));
+  const entries = ["testing", "ai-sdk", "plugin"].map((name) => [
+    `${name}.js`,
+    `export * from "${ROOT}/dist/${name}.js";`,
+  ]);
+  writeFiles(join(cwd, "node_modules/agent-reins"), {
+    "package.json": { type: "module", exports: { ".": "./index.js", "./*": "./*.js" } },
+    "index.js": TELLING_REINS,
+    ...Object.fromEntries(entries),
+  });
   for (const name of ["zod", "ai", "@types"])
     symlinkSync(join(ROOT, "node_modules", name), join(cwd, "node_modules", name));
   git(cwd, "update-ref", "refs/remotes/origin/main", "HEAD");
@@ -91,6 +109,13 @@ describe.skipIf(["claude", "codex", "gemini"].some(lacksVendor))("on the real bi
     const cwd = writeFiles(project(), { "example.js": transformSync(code, { loader: "ts", target: "node20" }).code });
     const { exitCode, all } = await execa("node", ["example.js"], { cwd, env, all: true, reject: false });
     expect({ exitCode, all }).toEqual({ exitCode: 0, all: expect.not.stringMatching(/failed|refused/) });
+  });
+
+  test("control: an example whose run fails is noticed", async () => {
+    const code = `import { createReins } from "agent-reins";
+      await (await createReins()).run({ agent: "claude", prompt: "Hi", timeoutMs: 1 });`;
+    const { stderr } = await execa("node", ["example.js"], { cwd: writeFiles(project(), { "example.js": code }), env });
+    expect(stderr).toMatch(/failed/);
   });
 
   test.each(blocks("sh", ["docs/recipes.md", "docs/command.md", "docs/postures.md"]))(

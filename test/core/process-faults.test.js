@@ -7,8 +7,8 @@ import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { script } from "../../src/testing/index.ts";
 import { ACME_BIN, ACME_SPEC, acmeProject } from "../support/acme.js";
-import { acmeReins, collect, fakeBinary, runFake } from "../support/fake-vendor.js";
-import { CLI, checkout, git, processesWith, ROOT, scratch } from "../support/index.js";
+import { acmeReins, fakeBinary, runFake } from "../support/fake-vendor.js";
+import { CLI, checkout, collect, git, processesWith, ROOT, scratch } from "../support/index.js";
 
 const WAIT = { timeout: 30_000 };
 const echo = async (reins, options) =>

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createReins } from "../../src/index.ts";
-import { ROOT, scratch, writeFiles } from "../support/index.js";
+import { observe, ROOT, scratch, writeFiles } from "../support/index.js";
 
 export const DOCUMENTED = ["agy", "aider", "amp", "cursor", "devin", "vibe"];
 
@@ -23,10 +23,9 @@ export function standIn(play = {}) {
 
 /** The Result of one run on a stand-in, with its tool events, the text of its messages, and what the stand-in `saw`. */
 export async function replay(agent, play, options = {}) {
-  const events = [];
   const reins = await open(agent, { command: standIn(play) });
-  const result = await reins.run({ prompt: "Hi", onEvent: (event) => events.push(event), ...options });
-  const of = (type) => events.flatMap(({ raw, at, ...event }) => (event.type === type ? event : []));
+  const { ofType, ...result } = await observe(reins, { prompt: "Hi", ...options });
+  const of = (type) => ofType(type).map(({ raw, at, ...event }) => event);
   const joined = (type) => of(type).reduce((all, { text }) => all + text, "");
   return {
     ...{ ...result, calls: of("tool.call"), results: of("tool.result") },

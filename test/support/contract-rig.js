@@ -6,7 +6,7 @@ import { crc32, deflateSync } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { script, scripted } from "../../src/testing/index.ts";
-import { checkout, programPath, writeFiles } from "./index.js";
+import { checkout, observe, programPath, writeFiles } from "./index.js";
 
 /**
  * One vendor on the scripted model, in a checkout, until the test ends. `run(text, steps, options)` gives the Result
@@ -28,11 +28,10 @@ export async function rig(spec, { specs, onRequest, ...given } = {}) {
     return reins;
   };
   const runOn = async (runner, text, steps = {}, more = {}) => {
-    const [events, from] = [[], setup.model.requests.length];
-    const prompt = `${text} ${script(steps)}`;
-    const result = await runner.run({ prompt, onEvent: (event) => events.push(event), ...more });
+    const from = setup.model.requests.length;
+    const result = await observe(runner, { prompt: `${text} ${script(steps)}`, ...more });
     const requests = setup.model.requests.slice(from).map(({ body }) => body);
-    return { ...result, events, requests, sent: JSON.stringify(requests) };
+    return { ...result, requests, sent: JSON.stringify(requests) };
   };
   const reins = await open();
   return { reins, cwd, model: setup.model, open, runOn, run: (...args) => runOn(reins, ...args) };

@@ -34,7 +34,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { autoTransports, Registry } from "../../src/spec/registry.ts";
 import { newWord, scriptedCall } from "../../src/verify/bench.ts";
-import { verify } from "../../src/verify/index.ts";
+import { CHECKS, verify } from "../../src/verify/index.ts";
+import { FAULT_CHECKS } from "../../src/verify/model-faults.ts";
 import { stampOf, startHttpServer, stdioServer } from "./contract-mcp.js";
 import { png, rig, startTraps } from "./contract-rig.js";
 import { checkout, lacksVendor, processesWith, ROOT, scratch, writeFiles } from "./index.js";
@@ -68,7 +69,9 @@ function verifies({ spec, transport, facts }) {
     // From its file, so that the spec is validated too.
     const reins = await createReins({ specs: [join(ROOT, `specs/${spec.id}.yaml`)], cwd: scratch() });
     onTestFinished(reins.close);
-    const { checks } = await verify(reins, { agent: spec.id, transport });
+    // These checks wait out a vendor's retries, which is left to `npm run test:all`.
+    const only = Object.keys(CHECKS).filter((name) => !(process.env.TEST_VENDORS && name in FAULT_CHECKS));
+    const { checks } = await verify(reins, { agent: spec.id, transport, only });
     const failed = checks.filter(({ verdict }) => verdict === "failed");
     expect(failed.map(({ check, detail }) => `${check}: ${detail}`)).toEqual([]);
     const unchecked = checks.filter(({ verdict }) => verdict.startsWith("not "));
@@ -273,7 +276,9 @@ export function vendorContract(id, { on = {}, ...shared }) {
   for (const [transport, section] of Object.entries(spec.transports)) {
     const facts = { ...DEFAULTS, ...shared, ...on[transport] };
     if (facts.untested) continue;
-    describe.skipIf(lacksVendor(id))(`${id} on ${transport}`, () => {
+    // `npm test` keeps to the transport that a run takes by default.
+    const isLeftOut = process.env.TEST_VENDORS && transport !== spec.auto?.[0];
+    describe.skipIf(isLeftOut || lacksVendor(id))(`${id} on ${transport}`, () => {
       for (const part of [verifies, distrusts, carriesOptions, converses, staysFresh])
         part({ spec, transport, section, facts });
     });

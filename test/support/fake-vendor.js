@@ -1,7 +1,8 @@
 import { onTestFinished } from "vitest";
 import { createReins } from "../../src/index.ts";
+import { fakeAgent } from "../../src/testing/index.ts";
 import { ACME_BIN, ACME_SPEC } from "./acme.js";
-import { scratch } from "./index.js";
+import { observe, scratch } from "./index.js";
 
 const PRELUDE = `#!/usr/bin/env node
 import { spawn } from "node:child_process";
@@ -34,16 +35,32 @@ export async function acmeReins({ body, override, ...options } = {}) {
   return reins;
 }
 
-export async function collect(run) {
-  const events = [];
-  for await (const event of run.events) events.push(event);
-  return { ...(await run.done()), events, ofType: (type) => events.filter((event) => event.type === type) };
-}
-
 /** Runs a fake vendor to its end, and gives the Result with its events. */
 export async function runFake(body, { prompt = "hi", ...options } = {}) {
-  return collect(await (await acmeReins({ body, ...options })).start({ prompt }));
+  return observe(await acmeReins({ body, ...options }), { prompt });
 }
 
 /** An override that makes `rules` the whole of acme's stream rules. */
 export const withRules = (rules, stream) => ({ transports: { cli: { stream: { rules, ...stream } } } });
+
+/** A Reins with a fake agent for each entry of `replies`; the first is the default. */
+export async function withFakes(replies, options) {
+  const fakes = Object.fromEntries(Object.entries(replies).map(([id, reply]) => [id, fakeAgent({ id, reply })]));
+  const reins = await createReins({
+    config: false,
+    plugins: Object.values(fakes),
+    agent: Object.keys(replies)[0],
+    ...options,
+  });
+  onTestFinished(() => reins.close());
+  return { reins, ...fakes };
+}
+
+export const failing = (kind, rest) => ({ error: { kind }, ...rest });
+export const cli = (fields) => ({ transports: { cli: fields } });
+
+export const retrying = withRules([
+  { when: { type: "retry" }, emit: { type: "error", message: "$.why" } },
+  { when: { type: "text" }, emit: { type: "message", text: "$.text", delta: true } },
+  { when: { type: "end" }, end: "completed" },
+]);

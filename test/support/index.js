@@ -63,12 +63,14 @@ export const programPath = (name) =>
 
 export const lacksProgram = (name) => lacks(`the program ${name}`, programPath(name));
 
-/** All but Claude Code and Codex need the OS sandbox for some posture or some hostile checkout. */
+/** `npm test` leaves out most vendors. All but Claude Code and Codex need the OS sandbox for some posture or some hostile checkout. */
 export const lacksVendor = (id) =>
+  !(process.env.TEST_VENDORS?.split(",").includes(id) ?? true) ||
   lacks(
     `${id} (no pinned build for ${process.platform}-${process.arch})`,
     existsSync(join(process.env.SEALED_VENDORS, id)),
-  ) || lacks(`the program bwrap, for ${id}`, id === "claude" || id === "codex" || programPath("bwrap"));
+  ) ||
+  lacks(`the program bwrap, for ${id}`, id === "claude" || id === "codex" || programPath("bwrap"));
 
 /** The ids of live processes whose command line holds `text`. */
 export const processesWith = (text) =>
@@ -76,3 +78,14 @@ export const processesWith = (text) =>
     .split("\n")
     .filter((line) => line.includes(text) && !/^\s*\d+ Z/.test(line))
     .map((line) => Number.parseInt(line, 10));
+
+/** The Result of a run on an instance or a session, with its `events` and `ofType(type)` to pick from them. */
+export async function observe(runner, options) {
+  return collect(await runner.start(options));
+}
+
+export async function collect(run) {
+  const events = [];
+  for await (const event of run.events) events.push(event);
+  return { ...(await run.done()), events, ofType: (type) => events.filter((event) => event.type === type) };
+}

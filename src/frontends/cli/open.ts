@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { ReinsError } from "../../errors.ts";
 import type { Reins, ReinsOptions } from "../../index.ts";
-import { createReins } from "../../reins.ts";
+import { createReins } from "../../index.ts";
 import { withoutUndefined } from "../../util/objects.ts";
 import { expandHome } from "../../util/paths.ts";
 import type { Flags } from "./flags.ts";

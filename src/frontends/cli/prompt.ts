@@ -1,5 +1,5 @@
 import { ReinsError } from "../../errors.ts";
-import { MAX_PROMPT_BYTES } from "../../plan/options.ts";
+import { MAX_PROMPT_BYTES } from "../../index.ts";
 import { decodeText, readTextFile } from "../../util/text.ts";
 
 async function readStdin(isOptional: boolean): Promise<string> {

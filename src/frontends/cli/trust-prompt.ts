@@ -1,9 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { stringify } from "yaml";
-import type { Document } from "../../spec/document.ts";
-import { readLevel, untrustedIn } from "../../spec/load.ts";
-import { projectFiles } from "../../spec/locations.ts";
-import { recordTrust, trustRecord } from "../../spec/trust.ts";
+import { type Document, projectFiles, readLevel, recordTrust, trustRecord, untrustedIn } from "../../admin.ts";
 import { paint } from "./output.ts";
 
 /** The file as Reins reads it, with the lines that differ from what was trusted before marked. */
@@ -24,7 +21,7 @@ function showChange({ source, data }: Document): string {
 
 /** Shows the project's untrusted files on the terminal, and records them if the user agrees. */
 export async function askForTrust(): Promise<boolean> {
-  const documents = untrustedIn(await readLevel(projectFiles(process.cwd())));
+  const documents = untrustedIn(readLevel(await projectFiles(process.cwd())));
   console.error(documents.map(showChange).join("\n\n"));
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal

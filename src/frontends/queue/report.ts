@@ -1,5 +1,5 @@
 import type { Usage } from "../../index.ts";
-import { totalUsage } from "../../stream/usage.ts";
+import { totalUsage } from "../../index.ts";
 import { printable } from "../../util/text.ts";
 import { bar, describeUsage, paint, table } from "../cli/output.ts";
 import type { Summary } from "./ledger.ts";

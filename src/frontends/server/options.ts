@@ -1,6 +1,7 @@
 // The run options that a remote caller may set. An option that is not named here is refused.
 import { z } from "zod";
-import { EFFORTS, PERMISSIONS } from "../../types.ts";
+import type { RunOptions } from "../../index.ts";
+import { OPTION_SCHEMAS } from "../../spec/builtin.gen.ts";
 
 /** The most that one request to a server may hold. */
 export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
@@ -10,6 +11,14 @@ export const name = z.string().min(1).max(256);
 /** Node's timers fire at once past 2^31 - 1 ms. */
 export const milliseconds = z.number().positive().max(2_147_483_647);
 
+/** An option as the library's own schema has it. */
+function asInLibrary<Name extends keyof RunOptions>(option: Name, description?: string) {
+  const { description: own, ...schema } = OPTION_SCHEMAS[option] ?? {};
+  return (z.fromJSONSchema(schema) as z.ZodType<NonNullable<RunOptions[Name]>>)
+    .optional()
+    .describe(description ?? String(own));
+}
+
 const image = z.union([
   z.string().min(1).describe("A file under the root folder, relative to it."),
   z.strictObject({ data: z.base64(), mediaType: name }),
@@ -18,22 +27,19 @@ const image = z.union([
 const modelChoice = z.strictObject({
   agent: name.optional().describe("The id of an agent. Default: the server's."),
   model: name.optional().describe("The vendor's model id."),
-  effort: z
-    .enum(["default", ...EFFORTS])
-    .optional()
-    .describe("How hard the model thinks."),
+  effort: asInLibrary("effort"),
 });
 
 /** What stays the same for all turns of a conversation. */
 export const remoteSessionOptions = modelChoice.extend({
   cwd: z.string().min(1).optional().describe("A folder under the root folder, relative to it. Default: the root."),
-  permission: z.enum(PERMISSIONS).optional().describe("The posture. `edit` and `full` need the operator's --allow."),
-  systemPrompt: z.string().optional().describe("Replaces the vendor's system prompt."),
-  appendSystemPrompt: z.string().optional().describe("Adds to it."),
+  permission: asInLibrary("permission", "The posture. `edit` and `full` need the operator's --allow."),
+  systemPrompt: asInLibrary("systemPrompt"),
+  appendSystemPrompt: asInLibrary("appendSystemPrompt"),
   resume: name.optional().describe("The sessionRef of a conversation of `cwd` to go on with."),
-  continue: z.boolean().optional().describe("Go on with the newest conversation of `cwd`."),
-  fork: z.boolean().optional().describe("With `resume` or `continue`: branch off under a new sessionRef."),
-  persist: z.boolean().optional().describe("False keeps the conversation out of the vendor's history."),
+  continue: asInLibrary("continue"),
+  fork: asInLibrary("fork"),
+  persist: asInLibrary("persist"),
   transport: name.optional().describe("A transport of the agent. Default: auto."),
 });
 
@@ -41,8 +47,8 @@ export const remoteTurnOptions = z.strictObject({
   prompt: z.string().min(1).describe("What to ask."),
   images: z.array(image).optional().describe("Files, or base64 data with a media type."),
   schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the answer, given as `output`."),
-  timeoutMs: milliseconds.optional().describe("Ends the run after this long."),
-  idleTimeoutMs: milliseconds.optional().describe("Ends the run when the vendor is silent for this long."),
+  timeoutMs: asInLibrary("timeoutMs"),
+  idleTimeoutMs: asInLibrary("idleTimeoutMs"),
 });
 
 export const remoteRunOptions = remoteSessionOptions.extend({

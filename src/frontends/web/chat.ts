@@ -4,8 +4,8 @@ import { messageOf } from "../../errors.ts";
 import type { AgentOptions, Session } from "../../types.ts";
 import { CallError } from "../server/errors.ts";
 import type { Policy } from "../server/policy.ts";
+import { OpenChat, type TurnHooks } from "./open-chat.ts";
 import type { Settings, ThreadInfo, TurnStart } from "./protocol.ts";
-import { Thread, type TurnHooks } from "./thread.ts";
 
 const LOCKED = "To approve calls, start the page with: reins ui --allow approve";
 
@@ -16,7 +16,7 @@ export interface Backend {
 }
 
 /** A thread whose turns are one conversation with one agent. */
-export class Chat extends Thread {
+export class Chat extends OpenChat {
   readonly #backend: Backend;
   readonly #agent: string;
   #sessionRef: string | undefined;

@@ -2,9 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expand } from "../../launch/template.ts";
-import type { AgentSpec } from "../../spec/schema.gen.ts";
-import { type Script, type ScriptedToolCall, script } from "../../testing/script.ts";
+import type { AgentSpec } from "../../index.ts";
+import { fillCall, type Script, type ScriptedToolCall, script } from "../../testing/script.ts";
 import { CallError } from "../server/errors.ts";
 import type { Example } from "./protocol.ts";
 
@@ -31,7 +30,7 @@ function stepsOf(example: Example, spec: AgentSpec, root: string): Script {
     // File tools want the whole path. Inside a command the name alone is used, since the folder's would need quoting.
     const isOwnField = JSON.stringify(call.input).includes('"{path}"');
     const path = isOwnField ? join(root, values.path ?? "") : values.path;
-    return { ...call, input: expand(call.input, { ...values, path }) };
+    return fillCall(call, { ...values, path });
   }
 
   switch (example) {

@@ -8,10 +8,10 @@ import { name, remoteSessionOptions, remoteTurnOptions } from "../server/options
 import { Toolbox } from "../server/toolbox.ts";
 import { type Backend, Chat } from "./chat.ts";
 import { exampleScript } from "./examples.ts";
+import { OpenChat } from "./open-chat.ts";
+import { OpenChats } from "./open-chats.ts";
 import { EXAMPLES, type Example, MAX_COMPARED, type Settings, type Setup, type TurnStart } from "./protocol.ts";
 import { replay } from "./replay.ts";
-import { Thread } from "./thread.ts";
-import { Threads } from "./threads.ts";
 
 const LISTED_CONVERSATIONS = 100;
 // Well inside the time after which a tunnel or a browser gives up on a silent request.
@@ -38,7 +38,7 @@ async function bodyOf<Schema extends z.ZodObject>(c: Context, schema: Schema): P
 export function routes(backend: Backend, flags: Pick<Setup, "defaults" | "carried">): Hono {
   const { reins, policy, scripted } = backend;
   const toolbox = new Toolbox(reins, policy);
-  const threads = new Threads();
+  const threads = new OpenChats();
   const locked = (["edit", "full"] as const).filter((posture) => !policy.allows(posture));
   const setup: Setup = { id: randomUUID(), root: policy.root, scripted, locked, ...flags };
   const call = <Output extends object>(tool: string, params: object, hooks?: object): Promise<Output> =>
@@ -70,7 +70,7 @@ export function routes(backend: Backend, flags: Pick<Setup, "defaults" | "carrie
       const { prompt, example, lanes } = await bodyOf(c, comparing);
       policy.require("run");
       const turns = lanes.map((lane) => turnOf(prompt, example, { ...lane, permission: "read-only" }));
-      const thread = new Thread("compare");
+      const thread = new OpenChat("compare");
       for (const turn of turns) {
         // With a fallback, one agent's column could hold another's answer.
         const params = { ...turn.settings, prompt: prompt + (turn.script ?? ""), fallback: [] };

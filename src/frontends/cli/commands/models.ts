@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { modelListPath } from "../../../catalog/models.ts";
+import { modelListPath, readDocument } from "../../../admin.ts";
 import { messageOf, ReinsError } from "../../../errors.ts";
 import type { ModelInfo, Reins } from "../../../index.ts";
 import { writePrivateFile } from "../../../util/paths.ts";
@@ -38,7 +38,7 @@ async function init(reins: Reins, agent: string | undefined, force: boolean): Pr
     throw new ReinsError("invalid-option", `${path} exists already. Edit it, or pass --force to overwrite it.`);
   }
   // Renewing one agent's list keeps the others'.
-  const others = agent && existsSync(path) ? (await import("../../../spec/files.ts")).readDocument(path).data : {};
+  const others = agent && existsSync(path) ? readDocument(path).data : {};
   writePrivateFile(
     path,
     `${JSON.stringify({ ...(others as Lists), ...(await gather(reins, agent, true)) }, null, 2)}\n`,

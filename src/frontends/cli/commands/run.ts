@@ -20,7 +20,7 @@ interface RunFlags extends Flags, Pick<RunOptions, "resume" | "continue" | "fork
 }
 
 async function readSchema(path: string): Promise<Record<string, unknown>> {
-  const { data } = (await import("../../../spec/files.ts")).readDocument(path);
+  const { data } = (await import("../../../admin.ts")).readDocument(path);
   if (isRecord(data) && Object.keys(data).length > 0) return data;
   throw new ReinsError("invalid-option", `${path} holds no JSON Schema.`);
 }
@@ -36,10 +36,7 @@ async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Prom
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => cancel.abort());
   const isQuiet = (flags.json || flags.events) && !process.stderr.isTTY;
   const progress = isQuiet || flags.events ? undefined : showProgress(flags.agent as string);
-  let named: Promise<void> | undefined;
   const onEvent = (event: AgentEvent): void => {
-    // Once the vendor is under way, so that it does not wait for this.
-    if (!flags.scripted) named ??= nameKey(reins, options, flags);
     if (flags.events) printJson(event);
     else progress?.event(event);
   };
@@ -48,20 +45,15 @@ async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Prom
     progress?.end();
     throw error;
   });
+  const payer = flags.scripted ? undefined : (flags.apiKeyEnv ?? run.keyVariable);
+  if (payer) console.error(paint("dim", `The key in ${payer} pays for this run.`, process.stderr));
   const result = await run.done();
-  await named;
   progress?.end(result);
   if (flags.json) printJson(result);
   else if (!flags.events) printAnswer(result);
   process.exitCode = EXIT[result.status];
   // A probe that the cancel overtook must not hold up the exit.
   if (cancel.signal.aborted) setTimeout(() => process.exit(), 3000).unref();
-}
-
-async function nameKey(reins: Reins, options: RunOptions, flags: RunFlags): Promise<void> {
-  const variable =
-    flags.apiKeyEnv ?? (await reins.dryRun({ ...options, prompt: "-" }).catch(() => undefined))?.keyVariable;
-  if (variable) console.error(paint("dim", `The key in ${variable} pays for this run.`, process.stderr));
 }
 
 export function define(command: Command): void {

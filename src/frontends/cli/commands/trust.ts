@@ -7,13 +7,9 @@ export function define(command: Command): void {
     .description("Record the project's config and specs as trusted, as they are now")
     .option("--json", "print the files as JSON")
     .action(async ({ json }: { json?: boolean }) => {
-      const [{ readLevel, untrustedIn }, { projectFiles }, { recordTrust }, { askForTrust }] = await Promise.all([
-        import("../../../spec/load.ts"),
-        import("../../../spec/locations.ts"),
-        import("../../../spec/trust.ts"),
-        import("../trust-prompt.ts"),
-      ]);
-      const level = await readLevel(projectFiles(process.cwd()));
+      const { projectFiles, readLevel, recordTrust, untrustedIn } = await import("../../../admin.ts");
+      const { askForTrust } = await import("../trust-prompt.ts");
+      const level = readLevel(await projectFiles(process.cwd()));
       const mustAsk = process.stdin.isTTY && process.stderr.isTTY && untrustedIn(level).length > 0;
       if (mustAsk && !(await askForTrust())) {
         process.exitCode = EXIT.refused;

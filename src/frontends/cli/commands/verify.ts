@@ -57,7 +57,7 @@ async function action(
   try {
     const [{ verify }, { readDocument }] = await Promise.all([
       import("../../../verify/index.ts"),
-      import("../../../spec/files.ts"),
+      import("../../../admin.ts"),
     ]);
     const agent = file ? (readDocument(file).data as AgentSpec).id : target;
     const onCheck = (done: CheckResult): void => {

@@ -1,0 +1,43 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Document } from "../spec/document.ts";
+import type { Config } from "../spec/schema.gen.ts";
+import { digest, type Fields } from "../util/objects.ts";
+import { configDir, writePrivateFile } from "../util/paths.ts";
+import { parseJson } from "../util/text.ts";
+
+/** One file for each trusted path. The hash is of the parsed data, so a comment or a line ending changes nothing. */
+interface TrustRecord {
+  version: 1;
+  path: string;
+  sha256: string;
+  /** What was trusted, to show a later change against. */
+  data: unknown;
+}
+
+const HARMLESS = new Set(["agent", "model", "effort", "timeoutMs", "idleTimeoutMs"]);
+
+const recordFile = (path: string): string => join(configDir(), "trust", `${digest(path)}.json`);
+
+export function trustRecord(path: string): TrustRecord | undefined {
+  const file = recordFile(path);
+  return existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as TrustRecord | undefined) : undefined;
+}
+
+export function isTrusted({ source, data }: Document): boolean {
+  return trustRecord(source)?.sha256 === digest(data);
+}
+
+export function recordTrust({ source, data }: Document): void {
+  const record: TrustRecord = { version: 1, path: source, sha256: digest(data), data };
+  writePrivateFile(recordFile(source), JSON.stringify(record, null, 2));
+}
+
+/** Whether a config only chooses an agent, a model, an effort and time limits. */
+export function isHarmless(config: Config): boolean {
+  const { $schema: _, agents = {}, ...top } = config;
+  return [top, ...Object.values(agents)].every(
+    ({ defaults, ...rest }: Fields) =>
+      Object.keys(rest).length === 0 && Object.keys(defaults ?? {}).every((name) => HARMLESS.has(name)),
+  );
+}

@@ -1,0 +1,95 @@
+import { readdirSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import type { Launch } from "../launch/launch.ts";
+import { expandText } from "../rules/template.ts";
+import { quickGit } from "../util/git.ts";
+import { ancestors, expandHome, gitRoot } from "../util/paths.ts";
+import { fileIdentity, identityOf, statOf } from "../util/programs.ts";
+import type { Installation } from "../vendor/installation.ts";
+import { importsOf } from "../vendor/instructions.ts";
+
+/** Past this many files a look would cost more than it saves, and nothing counts as fresh. */
+const MOST_FILES = 2000;
+
+const unknown = (): string => `unknown ${Math.random()}`;
+
+const imports = new Map<string, string[]>();
+
+/** A file is read again only when it has changed. */
+function knownImports(path: string, identity: string): string[] {
+  const key = `${identity} ${path}`;
+  if (imports.size > MOST_FILES) imports.clear();
+  if (!imports.has(key)) imports.set(key, importsOf(path));
+  return imports.get(key) as string[];
+}
+
+/** A value that changes when any of these paths does, or the day, which vendors put into their prompts. */
+export function filesStamp({ cwd, home, env, command }: Installation, names: string[]): string {
+  const folders = ancestors(cwd);
+  const paths = new Set(
+    names
+      .map((name) => expandHome(expandText(name, { home: home?.path ?? env.HOME, cwd }), env))
+      .flatMap((name) => (isAbsolute(name) ? name : folders.map((folder) => join(folder, name)))),
+  );
+  const stamps = [new Date().toDateString(), fileIdentity(command)];
+  try {
+    for (const path of paths) {
+      const found = statOf(path);
+      if (!found) continue;
+      const identity = identityOf(found);
+      const isFolder = found.isDirectory();
+      stamps.push(path, isFolder ? "" : identity);
+      if (isFolder) for (const name of readdirSync(path)) paths.add(join(path, name));
+      // Reading a link to a pipe or a terminal would never end.
+      else if (found.isFile() && /\.md$/i.test(path))
+        for (const imported of knownImports(path, identity)) paths.add(imported);
+      if (paths.size > MOST_FILES) return unknown();
+    }
+  } catch {
+    return unknown();
+  }
+  return stamps.join("\n");
+}
+
+/** A value that changes with the names under `cwd`, down to `depth`. */
+function listingStamp(cwd: string, depth: number): string {
+  const names: string[] = [];
+  const list = (folder: string, level: number): void => {
+    for (const entry of level < depth && names.length <= MOST_FILES
+      ? readdirSync(folder, { withFileTypes: true })
+      : []) {
+      names.push(join(folder, entry.name));
+      if (entry.isDirectory() && entry.name !== ".git") list(join(folder, entry.name), level + 1);
+    }
+  };
+  try {
+    list(cwd, 0);
+  } catch {
+    return unknown();
+  }
+  return names.length > MOST_FILES ? unknown() : names.join("\n");
+}
+
+/** A value that changes with the branch, the commit or the status. */
+async function gitStamp(cwd: string): Promise<string> {
+  const root = gitRoot(cwd);
+  if (!root) return "";
+  const config = fileIdentity(join(root, ".git/config"));
+  return config + (await quickGit(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
+}
+
+/** A value that changes with anything that the vendor reads as it starts and opens a conversation. */
+export async function contextStamp({ installation, section }: Launch): Promise<string> {
+  const { process = [], conversation = [], git, listing = 0 } = section.warm ?? {};
+  const status = git ? gitStamp(installation.cwd) : "";
+  return (
+    filesStamp(installation, [...process, ...conversation]) + listingStamp(installation.cwd, listing) + (await status)
+  );
+}
+
+/** Changes when a folder is replaced. A process that works in the old one would write where nobody looks. */
+export function folderIdentity(path: string): string {
+  const found = statOf(path);
+  // A folder's number is not given to another while a process works in it.
+  return `${found?.dev}:${found?.ino}`;
+}

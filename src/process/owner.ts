@@ -1,0 +1,98 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdtempSync, readlinkSync, realpathSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import type { Socket } from "node:net";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import { digest } from "../util/objects.ts";
+import { ignore } from "../util/timing.ts";
+import { clearLeftovers, folderPrefix, removeFolder, treeVariable } from "./leftovers.ts";
+import { REAPER } from "./reaper.gen.ts";
+
+const PID_NAMESPACE = "/proc/self/ns/pid";
+/** A process id means something only on its own machine, and in its own container. */
+const MACHINE = digest([hostname(), existsSync(PID_NAMESPACE) && readlinkSync(PID_NAMESPACE)]).slice(0, 6);
+const OWNER_ID = `${MACHINE}_${process.pid}_${randomBytes(4).toString("hex")}`;
+
+const folders = new Set<string>();
+let temp: string | undefined;
+let trees = 0;
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Clears up after hosts that were killed together with their watchdog. */
+async function sweep(folder: string): Promise<void> {
+  const pattern = new RegExp(`^reins-(${MACHINE}_(\\d+)_\\w+)-`);
+  for (const name of await readdir(folder)) {
+    const [, ownerId, pid] = pattern.exec(name) ?? [];
+    if (ownerId && !isAlive(Number(pid))) clearLeftovers(ownerId, folder);
+  }
+}
+
+/** A shell that waits for this process's end of a pipe to close, as it does even on SIGKILL, and then runs the reaper. */
+function startWatchdog(folder: string): ChildProcess {
+  const args = [
+    "-c",
+    'read -r _; exec "$@"',
+    "reins-watchdog",
+    process.execPath,
+    // As text, since an application that is bundled has no file of ours to run.
+    "--eval",
+    REAPER,
+    OWNER_ID,
+    folder,
+  ];
+  const watchdog = spawn("/bin/sh", args, {
+    cwd: "/",
+    env: { ELECTRON_RUN_AS_NODE: "1" },
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  watchdog.on("error", ignore).unref();
+  (watchdog.stdin as Socket | null)?.unref();
+  return watchdog;
+}
+
+function guardOwner(): string {
+  const folder = realpathSync(tmpdir());
+  let watchdog: ChildProcess | undefined;
+  const watch = (): void => {
+    watchdog = startWatchdog(folder);
+    // A host that is out of file descriptors may have one later.
+    if (!watchdog.pid) setTimeout(watch, 1000).unref();
+  };
+  // After the vendor, whose start it would only delay.
+  if (process.platform !== "win32") setImmediate(watch);
+  // Signals are left to the watchdog: a library that listens for them changes how its host ends.
+  process.once("exit", () => {
+    if (folders.size > 0) clearLeftovers(OWNER_ID, folder);
+    if (watchdog?.pid) watchdog.kill("SIGKILL");
+  });
+  sweep(folder).catch(ignore);
+  return folder;
+}
+
+/** A private folder that goes with this process, however that ends. Every vendor process has one. */
+export function makeScratch(): string {
+  temp ??= guardOwner();
+  const folder = mkdtempSync(join(temp, folderPrefix(OWNER_ID)));
+  folders.add(folder);
+  return folder;
+}
+
+export function removeScratch(folder: string): void {
+  removeFolder(folder);
+  folders.delete(folder);
+}
+
+/** The variable and value that mark a new process tree. */
+export function newTreeMark(): [string, string] {
+  return [treeVariable(OWNER_ID), `${++trees}.`];
+}

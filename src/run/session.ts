@@ -1,0 +1,109 @@
+import { withDefaults } from "../config/defaults.ts";
+import { checkOptions, checkRun } from "../config/options.ts";
+import { Conversation } from "../conversation/conversation.ts";
+import { ReinsError } from "../errors.ts";
+import type { AgentOptions, Result, Run, Session, StartSettings, TurnOptions } from "../types.ts";
+import { ignore } from "../util/timing.ts";
+import { listModels } from "../vendor/agents.ts";
+import type { RunContext } from "./context.ts";
+import { conversationFor, prepare } from "./prepare.ts";
+import { ActiveRun } from "./run.ts";
+
+const PER_TURN = ["prompt", "images", "schema", "signal", "timeoutMs", "idleTimeoutMs", "onEvent", "onStderr"];
+
+export async function openSession(context: RunContext, given: AgentOptions, isBranch = false): Promise<Session> {
+  checkOptions(given);
+  const full = withDefaults(context, given);
+  let conversation = await conversationFor(context, full, { isSession: true, hasHistory: isBranch });
+  const { transport, installation } = await prepare(context, full, conversation);
+  // Pinned, so that a later turn never looks for the conversation somewhere else.
+  let options: AgentOptions = {
+    ...given,
+    agent: installation.spec.id,
+    cwd: installation.cwd,
+    transport: transport.name,
+    resume: undefined,
+    continue: false,
+    fork: false,
+  };
+  const turns = new Set<ActiveRun>();
+  let last: Promise<unknown> | undefined;
+  let isClosed = false;
+
+  /** Puts work in line behind all that was asked of the session before. */
+  function inLine<T>(work: (after: Promise<unknown> | undefined) => Promise<T>): Promise<T> {
+    if (isClosed) throw new ReinsError("invalid-option", "The session is closed.");
+    const earlier = last;
+    const working = work(earlier);
+    const mine: Promise<unknown> = Promise.all([earlier, working.catch(ignore)]).then(() => {
+      if (last === mine) last = undefined;
+    });
+    last = mine;
+    return working;
+  }
+  const afterEarlier = async <T>(work: () => Promise<T>): Promise<T> =>
+    inLine(async (after) => Promise.resolve(after).then(work));
+
+  async function begin(turn: TurnOptions, settings: StartSettings): Promise<ActiveRun> {
+    checkRun(turn);
+    const fixed = Object.entries(turn).find(([name, value]) => value !== undefined && !PER_TURN.includes(name))?.[0];
+    if (fixed)
+      throw new ReinsError(
+        "invalid-option",
+        `${fixed} belongs to the session, not to a turn. A turn takes: ${PER_TURN.join(", ")}.`,
+      );
+    let run!: ActiveRun;
+    inLine((after) => {
+      run = new ActiveRun(context, turn, settings, { after, state: () => ({ options, conversation }) });
+      turns.add(run);
+      return run.done().finally(() => turns.delete(run));
+    }).catch(ignore);
+    await run.admission;
+    return run;
+  }
+
+  async function close(): Promise<void> {
+    isClosed = true;
+    for (const turn of turns) turn.cancel();
+    await last;
+    await conversation.close();
+  }
+
+  return {
+    get sessionRef() {
+      return conversation.sessionRef;
+    },
+    start: (turn, settings = {}) => begin(turn, settings) as Promise<Run> as Promise<Run<never>>,
+    run: async (turn) => (await begin(turn, { keepEvents: false })).done() as Promise<Result<never>>,
+    async steer(text) {
+      const [running] = turns;
+      if (!running) throw new ReinsError("invalid-option", "No turn is running, so there is nothing to steer.");
+      await running.steer(text);
+    },
+    reset: () =>
+      afterEarlier(async () => {
+        await conversation.close(true);
+        conversation = new Conversation(context.pool, { isSession: true });
+      }),
+    setModel: (model, effort = "default") =>
+      afterEarlier(async () => {
+        checkOptions({ model, effort });
+        await prepare(context, withDefaults(context, { ...options, model, effort }), conversation);
+        options = { ...options, model, effort };
+      }),
+    models: () => listModels(installation.spec, withDefaults(context, options), false),
+    fork: () =>
+      afterEarlier(async () => {
+        if (options.persist === false)
+          throw new ReinsError(
+            "unsupported-option",
+            "A conversation that is not stored (persist: false) cannot be forked.",
+          );
+        const { resume } = conversation.continuation();
+        if (resume) await context.pool.settled(resume);
+        return openSession(context, { ...options, resume, fork: Boolean(resume) }, conversation.hasHistory);
+      }),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
