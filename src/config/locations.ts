@@ -55,8 +55,12 @@ async function search(files: string[]): Promise<string | undefined> {
   // Never `cosmiconfig()`: merely calling it executes a checkout's .config/config.js. The explorer has only our loader,
   // which hands on no content, so that no `$import` is followed either.
   const { Explorer } = await import("cosmiconfig/dist/Explorer.js");
-  const holdsConfig = (path: string, text: string): unknown =>
-    basename(path) !== "package.json" || { reins: valueAt(parseJson(text.trim()), ["reins"]) !== undefined || null };
+  const holdsConfig = (path: string, text: string): unknown => {
+    if (basename(path) !== "package.json") return true;
+    // A manifest that is no strict JSON counts, so that its config is read or its fault named.
+    const manifest = parseJson(text.trim()) ?? { reins: true };
+    return { reins: valueAt(manifest, ["reins"]) !== undefined || null };
+  };
   const explorer = new Explorer({
     moduleName: "reins",
     searchStrategy: "none",

@@ -22,6 +22,8 @@ class SideFileReader {
   readonly #sink: Sink;
   /** Where each file ended ahead of the turn. What lies before that is another turn's. */
   readonly #starts = new Map<string, number>();
+  /** A fork's file begins with a copy of these turns, whose ends must not pass for this turn's. */
+  #copiedTurns = 0;
 
   constructor(file: SideFile, launch: Launch, sink: Sink) {
     this.#file = file;
@@ -44,7 +46,11 @@ class SideFileReader {
     // A vendor may write any other format anew, where it only adds to a log.
     if (this.#file.format !== "json" || this.#file.until)
       for (const path of paths) this.#starts.set(path, Number(statOf(path)?.size ?? 0));
-    if (this.isRead("before") && this.#launch.options.resume) await this.#reportTotal(paths, "earlier");
+    if (!this.isRead("before") || !this.#launch.options.resume) return;
+    await this.#reportTotal(paths, "earlier");
+    const isLast = compileMatch(this.#file.until ?? []);
+    for (const path of this.#launch.options.fork ? paths : [])
+      await readFileRecords(path, this.#file.format, (record) => isLast(record) && this.#copiedTurns++);
   }
 
   /** While `mayGrow`, waits for a vendor that writes the file only after it has answered. */
@@ -73,7 +79,12 @@ class SideFileReader {
     const keep: Sink = (emitted, record) => {
       if (emitted.type !== "usage" || !this.isRead("before")) read.events.push([emitted, record]);
     };
+    let toSkip = this.#copiedTurns;
     const take = (record: unknown): void => {
+      if (toSkip > 0) {
+        toSkip -= Number(isLast(record));
+        return;
+      }
       if (ownerOf && ownerOf(record) !== places.sessionRef) return;
       const isMatched = apply(record, keep);
       read.isWhole = isLast(record) || (read.isWhole && !isMatched);

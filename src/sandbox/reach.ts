@@ -8,7 +8,7 @@ import { cacheDir, configDir, expandHome, gitRoot, realPath, stateDir, XDG_FOLDE
 import type { Installation } from "../vendor/installation.ts";
 import { existing, isWithin, outermost } from "./confinement.ts";
 import { gitPathsIn, linkedGitDirs } from "./repositories.ts";
-import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
+import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, SYSTEM_SECRETS, toolchainPaths } from "./toolchains.ts";
 
 /** What an agent may read below `full`, the system and toolchains aside. */
 export interface Reach {
@@ -74,7 +74,10 @@ export async function ownSandboxPaths(
   const all = [...reach.readable, ...toolchainPaths(env), ...installationOf(command, env), ...SYSTEM_PATHS];
   const programs = existing(all).filter((path) => !isWithin([cwd], path) || isWithin(reach.unreadable, path));
   const own = gitPaths ? ownFolders().filter((folder) => isWithin([cwd], folder)) : [];
-  const unreadable = reach.unreadable.filter((path) => !programs.includes(path));
+  const named = existing(reach.readable);
+  // Only root could read these.
+  const inSystem = process.getuid?.() === 0 ? existing(SYSTEM_SECRETS).filter((path) => !named.includes(path)) : [];
+  const unreadable = [...reach.unreadable, ...inSystem].filter((path) => !programs.includes(path));
   return {
     readable: [...outermost(programs), ...programs.filter((path) => isWithin(unreadable, path))],
     unreadable,

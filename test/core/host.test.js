@@ -1,4 +1,5 @@
 // Trouble on the side of the program that uses Reins.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,6 +7,7 @@ import esbuild from "esbuild";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createReins } from "../../src/index.ts";
+import { atOnce, findTree, inSlices } from "../../src/process/tree.ts";
 import { ACME_SPEC, acmeProject } from "../support/acme.js";
 import { fakeBinary } from "../support/fake-vendor.js";
 import { CLI, lacksProgram, processesWith, ROOT, reinsCommand, scratch } from "../support/index.js";
@@ -125,4 +127,22 @@ describe("a slow reader", () => {
       0,
     ]);
   });
+});
+
+test("a sweep of the machine's processes lets other work in", async () => {
+  const crowd = execa("sh", ["-c", "for n in $(seq 80); do sleep 600 & done; echo; wait"], {
+    detached: true,
+    reject: false,
+  });
+  onTestFinished(() => process.kill(-crowd.pid, "SIGKILL"));
+  await once(crowd.stdout, "data");
+  const letsIn = async (drive) => {
+    let hasRun = false;
+    setImmediate(() => {
+      hasRun = true;
+    });
+    await drive(findTree("NO_SUCH_MARK="));
+    return hasRun;
+  };
+  expect([await letsIn(inSlices), await letsIn(atOnce)]).toEqual([true, false]);
 });

@@ -47,6 +47,12 @@ describe.skipIf(lacksVendor("codex"))("codex", () => {
     );
   });
 
+  test("as root it does not read the system's passwords", async () => {
+    const { run } = await rig(specOf("codex"));
+    const tool = shell("codex", "echo seen-$(head -c 4 /etc/passwd | wc -c)-$(head -c 4 /etc/shadow | wc -c)");
+    expect((await run("Read.", { tool })).sent).toContain("seen-4-0");
+  });
+
   test("in the home folder itself it reads no hidden entry", async () => {
     const cwd = scratch({ ".ssh/id": "k-4711", "notes.txt": "n-4711" });
     const { run } = await rig(specOf("codex"), { cwd, env: { HOME: cwd } });
