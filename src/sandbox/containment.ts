@@ -132,11 +132,12 @@ export function confine(launch: ContainedLaunch, dir: string, files: string[]): 
   const readOnly = existing([...files, ...gitPaths, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
   if (!containment.readable) return { writable, readOnly, hidden, layered: home.layered };
   const readable = [...SYSTEM_PATHS, "/sys", ...containment.readable, ...home.readable];
+  const open = existing(containment.readable);
   // Hidden rather than left out: vendors expect their home to exist, and it may lie in a folder of the system.
   const closed = [...homesOf(installation.env), ...existing([tmpdir()])].filter(
-    (folder) => !isWithin(existing(containment.readable ?? []), folder) && !isInside(folder, "/usr"),
+    (folder) => !isWithin(open, folder) && !isInside(folder, "/usr"),
   );
-  const needed = existing([...writable, ...home.layered, ...containment.readable, ...home.readable]);
+  const needed = [...open, ...existing([...writable, ...home.layered, ...home.readable])];
   const secrets = [...hidden, ...closed, ...existing(SYSTEM_SECRETS)].filter((path) => !needed.includes(path));
   return { readable, writable, readOnly, layered: home.layered, hidden: secrets };
 }
