@@ -116,10 +116,11 @@ transports:
         systemPrompt: { env: { QWEN_SYSTEM_MD: "{dir}/system.md" }, files: { system.md: "{systemPrompt}" } }
         appendSystemPrompt: { args: ["--append-system-prompt={appendSystemPrompt}"] }
         mcp:
-          session: { params: { mcpServers: [] } }
-          args: [--mcp-config, "{dir}/mcp.json"]
           # Over ACP the first request would race the servers' start.
-          env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" }
+          session:
+            params: { mcpServers: [] }
+            ready: { method: qwen/status/session/resources, answer: { mcp.discoveryState: completed } }
+          args: [--mcp-config, "{dir}/mcp.json"]
           also:
             - each: mcp
               args: ["--allowed-tools=mcp__{item.key}"]

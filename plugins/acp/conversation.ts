@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type McpServer, RequestError } from "@agentclientprotocol/sdk";
 import {
   type Conversation,
@@ -19,6 +20,7 @@ import { AUTH_REQUIRED, describe, rethrow } from "./wire.ts";
 const MOST_UNCLOSED = 50;
 const RESOURCE_NOT_FOUND = -32002;
 const INVALID_PARAMS = -32602;
+const ASK_EVERY_MS = 20;
 
 const pairs = (map: Record<string, string> = {}): { name: string; value: string }[] =>
   Object.entries(map).map(([name, value]) => ({ name, value }));
@@ -76,6 +78,9 @@ async function openSession(peer: Peer, request: ConversationRequest, settings: S
     });
   const sessionId = state?.sessionId ?? (fork ? undefined : resume);
   if (!sessionId) throw new Error(`${peer.host.spec.name} answered ${method} without a session id.`);
+  const { ready } = settings;
+  while (ready && !compileMatch(ready.answer)(await peer.agent.request(ready.method, { sessionId })))
+    await sleep(ASK_EVERY_MS, undefined, { ref: false });
   return new Controls(peer, sessionId, state ?? {}, Boolean(resume));
 }
 

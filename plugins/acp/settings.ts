@@ -17,6 +17,7 @@ export interface TurnSettings {
 /** A spec's `session` map. */
 export interface SessionSettings extends TurnSettings {
   allow?: unknown;
+  ready?: { method: string; answer: unknown };
 }
 
 /** A spec's `plugin` map. */
@@ -39,7 +40,7 @@ export interface PluginSettings {
 const TURN_KEYS = ["mode", "model", "effort", "config", "params"];
 const KEYS = {
   turn: TURN_KEYS,
-  session: [...TURN_KEYS, "allow"],
+  session: [...TURN_KEYS, "allow", "ready"],
   plugin: [
     ...["initialize", "authenticate", "answers", "ignore", "noticeText", "errorText", "retryText", "questions"],
     ...["tool", "subagents", "usage", "steer", "unknownSession"],

@@ -46,7 +46,7 @@ vendorContract("grok", {
   userConfig: { ".grok/config.toml": "# mine\n" },
   hostile,
   fires: ["hook", "claude-hook", "config", "mcp", "cursor-mcp", "envrc"],
-  settleMs: 500,
+  settleMs: 1500,
   acts: ["@", "/"],
   slashCommand: "/always-approve",
   mcpCall,

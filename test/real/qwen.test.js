@@ -21,7 +21,7 @@ vendorContract("qwen", {
   },
   slashCommand: "/stats",
   acts: ["@", "/"],
-  on: { acp: { acts: ["/"] } },
+  on: { acp: { acts: ["/"], serverStartMs: 2000 } },
 });
 
 describe.skipIf(lacksVendor("qwen"))("qwen alone", () => {

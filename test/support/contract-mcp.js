@@ -16,9 +16,9 @@ function serverWith(secret) {
   return server;
 }
 
-export const stdioServer = (secret) => ({
+export const stdioServer = (secret, startMs = 0) => ({
   command: process.execPath,
-  args: [import.meta.filename],
+  args: [import.meta.filename, String(startMs)],
   env: { STAMP_TOKEN: secret },
 });
 
@@ -35,4 +35,5 @@ export async function startHttpServer(secret) {
   return { config: { url: `http://127.0.0.1:${server.address().port}/mcp`, headers }, close };
 }
 
-if (import.meta.filename === process.argv[1]) serveStdio(() => serverWith(process.env.STAMP_TOKEN));
+if (import.meta.filename === process.argv[1])
+  setTimeout(() => serveStdio(() => serverWith(process.env.STAMP_TOKEN)), Number(process.argv[2]));

@@ -15,6 +15,7 @@
  *   unguard         (section) => void: takes that guard out of a copy of the transport. Default: deletes `defuse`.
  *   effort          { level, sent }: a level, and a regex of what it puts in the request. Default: `low`, in its field.
  *   mcpTypes        Default: ["stdio", "http"].
+ *   serverStartMs   How late the stdio server starts, where the spec makes the first request wait for it.
  *   mcpCall         (server, tool, input) => the model's call. Default: the name `mcp__<server>__<tool>`.
  *   options         Options for the run with system prompts, image, effort and MCP, such as a `model`.
  *   approvalCall    (path) => a call that writes `path` and needs approval under read-only. Default: `verify.write`.
@@ -138,7 +139,7 @@ function carriesOptions({ spec, transport, section, facts }) {
     const http = await startHttpServer(token);
     onTestFinished(http.close);
     const types = section.options.mcp ? facts.mcpTypes : [];
-    const servers = { stdio: stdioServer(token), http: http.config };
+    const servers = { stdio: stdioServer(token, facts.serverStartMs), http: http.config };
     const prompts = offered({ systemPrompt: `Be ${newWord()}.`, appendSystemPrompt: `Also be ${newWord()}.` });
     const options = offered({
       images: [join(scratch({ "square.png": png() }), "square.png")],
