@@ -1,3 +1,4 @@
+import { wideningOf } from "../launch/posture.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import { digest, memoize } from "../util/objects.ts";
 import { folderIdentity } from "./freshness.ts";
@@ -6,8 +7,8 @@ import { folderIdentity } from "./freshness.ts";
  * Nothing tells which conversation of a process a detached command came from. So a run whose commands can outlive it
  * has the process to itself, and a cancel ends them all.
  */
-export function needsOwnProcess({ options: { permission, onApproval, tools } }: ContainedLaunch): boolean {
-  return permission === "full" || Boolean(onApproval || tools?.allow?.length || tools?.approve?.length);
+export function needsOwnProcess({ options }: ContainedLaunch): boolean {
+  return options.permission === "full" || Boolean(wideningOf(options));
 }
 
 /** Equal for launches that one process can serve. */

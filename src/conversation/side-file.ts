@@ -6,17 +6,16 @@ import { findFiles, readFileRecords } from "../rules/records.ts";
 import { compileRules, type Emitted, type Sink, sideFilesOf } from "../rules/rules.ts";
 import type { SideFile } from "../spec/schema.gen.ts";
 import { statOf } from "../util/programs.ts";
-import { ignore } from "../util/timing.ts";
 
 const UNTIL_PATIENCE_MS = 1500;
 
-export interface Places {
+interface Places {
   dir?: string;
   sessionRef?: string;
 }
 
 /** Feeds a turn what its vendor keeps in a file. A file that is read `before` tells the whole conversation's usage. */
-class SideFileReader {
+export class SideFileReader {
   readonly #file: SideFile;
   readonly #launch: Launch;
   readonly #sink: Sink;
@@ -35,13 +34,10 @@ class SideFileReader {
     return (this.#file.read ?? ["after"]).includes(moment);
   }
 
-  /** Whether it is in the process's own folder, and so exists only once the process does. */
-  get isOfProcess(): boolean {
-    return this.#file.path.startsWith("{dir}");
-  }
-
   /** Call it before the vendor can have written anything of this turn. */
   async readBefore(places: Places): Promise<void> {
+    // A file in the process's own folder exists only once the process does.
+    if (this.#file.path.startsWith("{dir}") !== Boolean(places.dir)) return;
     const paths = await this.#find(places);
     // A vendor may write any other format anew, where it only adds to a log.
     if (this.#file.format !== "json" || this.#file.until)
@@ -55,6 +51,7 @@ class SideFileReader {
 
   /** While `mayGrow`, waits for a vendor that writes the file only after it has answered. */
   async readAfter(places: Places, mayGrow: () => boolean): Promise<void> {
+    if (!this.isRead("after")) return;
     const deadline = Date.now() + (this.#file.until ? UNTIL_PATIENCE_MS : 0);
     let read = await this.#readTurn(places);
     while (!read.isWhole && Date.now() < deadline && mayGrow())
@@ -101,35 +98,7 @@ class SideFileReader {
   }
 }
 
-/** The side files that apply to one turn. */
-export class SideFiles {
-  readonly #readers: SideFileReader[];
-
-  constructor(launch: Launch, sink: Sink) {
-    const files = sideFilesOf(launch.section).filter((file) => compileCondition(file)(launch.template.scope));
-    this.#readers = files.map((file) => new SideFileReader(file, launch, sink));
-  }
-
-  get exist(): boolean {
-    return this.#readers.length > 0;
-  }
-
-  /** Whether any is read after the turn. */
-  get followTurn(): boolean {
-    return this.#readers.some((reader) => reader.isRead("after"));
-  }
-
-  /** Reads what the vendor's home holds of the conversation ahead of the turn. */
-  async readStored(sessionRef?: string): Promise<void> {
-    for (const reader of this.#readers) if (!reader.isOfProcess) await reader.readBefore({ sessionRef });
-  }
-
-  async skipEarlierTurns(dir: string): Promise<void> {
-    for (const reader of this.#readers) if (reader.isOfProcess) await reader.readBefore({ dir });
-  }
-
-  async readTurn(places: Places, mayGrow: () => boolean): Promise<void> {
-    for (const reader of this.#readers)
-      if (reader.isRead("after")) await reader.readAfter(places, mayGrow).catch(ignore);
-  }
+export function sideFileReaders(launch: Launch, sink: Sink): SideFileReader[] {
+  const files = sideFilesOf(launch.section).filter((file) => compileCondition(file)(launch.template.scope));
+  return files.map((file) => new SideFileReader(file, launch, sink));
 }

@@ -18,7 +18,7 @@ import { Deadlines, type Verdict } from "./deadlines.ts";
 import { Linger } from "./linger.ts";
 import { failureOf, mayHaveChanged } from "./outcome.ts";
 import { reporter } from "./reporter.ts";
-import { SideFiles } from "./side-file.ts";
+import { type SideFileReader, sideFileReaders } from "./side-file.ts";
 
 export interface TurnControls extends Pick<StartSettings, "pace"> {
   /** Aborts with a `Verdict` as its reason. */
@@ -51,7 +51,7 @@ export class Turn {
   readonly #controls: TurnControls;
   readonly #transcript: Transcript;
   readonly #stderr: StderrReader;
-  readonly #sideFiles: SideFiles;
+  readonly #sideFiles: SideFileReader[];
   readonly #deadlines: Deadlines;
   readonly #abort = new AbortController();
   /** Resolves when there is no need to wait for the transport any longer. */
@@ -78,7 +78,7 @@ export class Turn {
       end: () => this.#onEnd(),
     });
     this.#deadlines = new Deadlines(options.idleTimeoutMs, this.#transcript, (end) => this.#stop(this.#inWords(end)));
-    this.#sideFiles = new SideFiles(launch, this.#transcript.take);
+    this.#sideFiles = sideFileReaders(launch, this.#transcript.take);
     this.#stderr = new StderrReader(installation.spec, section, redactor, {
       sink: this.#transcript.take,
       text: (text) => notify(options.onStderr, text),
@@ -128,14 +128,14 @@ export class Turn {
     const launch = this.#launch;
     const { options, draft, transport } = launch;
     const { signal } = this.#abort;
-    if (options.resume && this.#sideFiles.exist) await this.#pool.settled(options.resume);
-    await this.#sideFiles.readStored(options.resume);
+    if (options.resume && this.#sideFiles.length > 0) await this.#pool.settled(options.resume);
+    for (const file of this.#sideFiles) await file.readBefore({ sessionRef: options.resume });
     if (this.#stopped) return;
     const channel = await openChannel();
     const { connection } = channel;
     this.#join(channel);
     // A process for one turn has written nothing of another.
-    if (!transport.singleTurn) await this.#sideFiles.skipEarlierTurns(connection.dir);
+    for (const file of transport.singleTurn ? [] : this.#sideFiles) await file.readBefore({ dir: connection.dir });
     const conversation = await unlessAborted(Promise.race([channel.ready, this.#cutShort.promise]), signal);
     if (!conversation || this.#stopped) return this.#retire(channel);
 
@@ -199,7 +199,8 @@ export class Turn {
     this.#stopListening();
     this.#stderr.end();
     const mayGrow = (): boolean => !connection.child?.exit && !wasStopped && Boolean(conversation);
-    await this.#sideFiles.readTurn({ dir: connection.dir, sessionRef }, mayGrow);
+    for (const file of this.#sideFiles)
+      await file.readAfter({ dir: connection.dir, sessionRef }, mayGrow).catch(ignore);
     removeImages(imagesIn(connection.dir, this.#launch.images));
     channel.endTurn(counter.conversationUsage, wasLast);
   }
@@ -261,7 +262,7 @@ export class Turn {
     this.#linger?.wait();
     // A warm run does not wait for the exit: the spec's `warm` vouches that its first result is its last.
     const isOver = this.#linger && this.#channel?.isWarm && this.#transcript.end === "completed";
-    if (isOver && !this.#sideFiles.followTurn) this.#cutShort.resolve();
+    if (isOver && !this.#sideFiles.some((file) => file.isRead("after"))) this.#cutShort.resolve();
   }
 
   #inWords({ status, error }: Verdict): Verdict {

@@ -1,5 +1,4 @@
 import { answerSchema } from "../answer/schema.ts";
-import { cliTransport } from "../connection/cli-transport.ts";
 import { type Continuation, Conversation } from "../conversation/conversation.ts";
 import { didYouMean, ReinsError } from "../errors.ts";
 import { loadImages } from "../launch/images.ts";
@@ -111,8 +110,7 @@ function candidates(
     throw new ReinsError("unsupported-option", message, names);
   }
   // Raw arguments and overrides were written for one transport, and another would drop them.
-  if (args?.length && names.includes(cliTransport.name))
-    return [[cliTransport.name], "args are written for that transport. Leave them out"];
+  if (args?.length) return [[mainTransport(spec)], "args are written for that transport. Leave them out"];
   const auto = autoTransports(spec);
   const changed = auto.filter((name) => overridden.has(name));
   if (changed.length === 0) return [auto];

@@ -2,6 +2,7 @@ import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { Launch } from "../launch/launch.ts";
+import { wideningOf } from "../launch/posture.ts";
 import { ancestors, expandHome, gitRoot, isInside, makePrivateFolder, realPath } from "../util/paths.ts";
 import { findProgram } from "../util/programs.ts";
 import { isAllowlisted } from "../vendor/environment.ts";
@@ -64,27 +65,30 @@ function vendorNeeds({ installation, options, draft, section, template }: Launch
 export async function contain(launch: Launch, reach: Reach): Promise<ContainedLaunch> {
   const { options, template } = launch;
   const containment = await containmentOf(launch, reach);
-  const mayWrite = options.permission === "edit" || options.onApproval || options.tools;
-  const guardsGit = containment
-    ? containment.writes === "cwd" && mayWrite
-    : options.permission === "edit" && template.scope.paths;
-  return { ...launch, containment, gitPaths: guardsGit ? await reach.gitPaths() : undefined };
+  const guardsGit = containment ? containment.writes === "cwd" : options.permission === "edit" && template.scope.paths;
+  const mayWrite = options.permission === "edit" || wideningOf(options);
+  return { ...launch, containment, gitPaths: guardsGit && mayWrite ? await reach.gitPaths() : undefined };
+}
+
+/** What the OS sandbox must do for the posture: hold it alone, hold it along with the vendor, or only keep secrets. */
+function dutyOf(launch: Launch, reach: Reach): "sandbox" | "both" | "secrets" | undefined {
+  const { installation, options, draft, template } = launch;
+  const { permission, sandbox: mode } = options;
+  if (permission === "full" || mode === "external") return undefined;
+  if (mode === "always" || draft.enforcedBy) return mode === "always" ? "sandbox" : draft.enforcedBy;
+  const reachesOwn =
+    permission === "edit" && ownFolders().some((folder) => isInside(installation.cwd, realPath(folder) ?? folder));
+  const reachesSecrets = permission !== "none" && reach.unreadable.length > 0;
+  return !template.scope.paths && (reachesOwn || reachesSecrets) ? "secrets" : undefined;
 }
 
 async function containmentOf(launch: Launch, reach: Reach): Promise<Containment | undefined> {
   const { installation, options, draft } = launch;
-  const takesPaths = launch.template.scope.paths !== undefined;
-  const { permission, sandbox: mode = "auto", tools, onApproval } = options;
+  const { permission } = options;
   const { id } = installation.spec;
   const hidden = draft.hide.length > 0 ? pathsToHide(draft.hide, installation) : [];
-  const applies = permission !== "full" && mode !== "external";
-  const reachesOwn =
-    permission === "edit" && ownFolders().some((folder) => isInside(installation.cwd, realPath(folder) ?? folder));
-  const reachesSecrets = permission !== "none" && reach.unreadable.length > 0;
-  const holdsAlone = applies && (mode === "always" || draft.enforcedBy === "sandbox");
-  const confines =
-    holdsAlone || (applies && (draft.enforcedBy === "both" || (!takesPaths && (reachesOwn || reachesSecrets))));
-  if (!confines && hidden.length === 0) return undefined;
+  const duty = dutyOf(launch, reach);
+  if (!duty && hidden.length === 0) return undefined;
 
   const sandbox = await findSandbox(installation.cwd);
   if (typeof sandbox === "string") {
@@ -95,26 +99,22 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
     throw new ReinsError("uncontained", need);
   }
   // Under `edit` an approved command has what it needs, such as a test run that writes in the checkout.
-  const widens = onApproval
-    ? "onApproval"
-    : permission !== "edit" && (tools?.allow?.length || tools?.approve?.length) && "tools";
-  if (holdsAlone && widens) {
+  const widening = wideningOf(permission === "edit" ? { ...options, tools: undefined } : options);
+  if (duty === "sandbox" && widening) {
     throw new ReinsError(
       "unsupported-option",
-      `${id} holds "${permission}" through the OS sandbox, which would block what ${widens} allows. Choose a wider posture, or another agent.`,
+      `${id} holds "${permission}" through the OS sandbox, which would block what ${widening} allows. Choose a wider posture, or another agent.`,
     );
   }
   const writes = permission === "edit" ? "cwd" : "nothing";
   // Where the vendor decides each call, the sandbox must not block what it is told to allow.
-  if (!confines)
-    return { sandbox, hidden, writes: widens || mode === "external" || permission === "full" ? "anything" : writes };
-  const onlyHides = !holdsAlone && !draft.enforcedBy;
-  const readable = [...reach.readable, ...toolchainPaths(installation.env), ...vendorNeeds(launch)];
+  const isOpen = widening || options.sandbox === "external" || permission === "full";
+  if (!duty) return { sandbox, hidden, writes: isOpen ? "anything" : writes };
   return {
     sandbox,
     hidden: [...hidden, ...reach.unreadable],
-    readable,
-    writes: widens || onlyHides ? "cwd" : writes,
+    readable: [...reach.readable, ...toolchainPaths(installation.env), ...vendorNeeds(launch)],
+    writes: widening || duty === "secrets" ? "cwd" : writes,
   };
 }
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { cliTransport } from "../connection/cli-transport.ts";
+import { BUILTIN_PLUGINS } from "../builtin-plugins.ts";
 import { rulesOf } from "../rules/rules.ts";
 import type { Emit } from "../spec/schema.gen.ts";
 import { wholeText } from "../testing/dialects.ts";
@@ -28,6 +28,10 @@ const LONG_ANSWER = { text: "née# 語#\u2028é🎉 ", repeat: 12_000, chunk: 20
 function emits({ section }: Bench, type: Emit["type"]): Emit[] {
   return rulesOf(section).flatMap(({ emit }) => (emit?.type === type ? emit : []));
 }
+
+/** Whether neither a plugin nor a rule tells of it. */
+const isUntold = (bench: Bench, type: Emit["type"]): boolean =>
+  !Object.hasOwn(BUILTIN_PLUGINS, bench.transport) && emits(bench, type).length === 0;
 
 const kilobytes = (text: string): string => `${Math.round(Buffer.byteLength(text) / 1000)} KB`;
 
@@ -96,8 +100,7 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
   },
 
   async "tool-events"(bench) {
-    if (bench.transport === cliTransport.name && emits(bench, "tool.call").length === 0)
-      throw new Unmet("not offered", "the spec has no rule for tool calls");
+    if (isUntold(bench, "tool.call")) throw new Unmet("not offered", "the spec has no rule for tool calls");
     const { name } = scriptedCall(bench.spec, "read", {});
     const { trial, content } = await firstTurn(bench);
     demand(trial, holds(trial.requests, content), `the call of ${name} did not bring the file to the model`);
@@ -105,8 +108,7 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
     const [call] = calls;
     demand(trial, call && calls.length === 1, `the model made one call, and ${calls.length} were reported`);
     demand(trial, call.kind !== "other" || !bench.spec.tools, `the spec's tools give ${call.name} no kind`);
-    if (bench.transport === cliTransport.name && emits(bench, "tool.result").length === 0)
-      return `${call.name} (${call.kind}); the spec has no rule for results`;
+    if (isUntold(bench, "tool.result")) return `${call.name} (${call.kind}); the spec has no rule for results`;
     const result = trial.events.find((event) => event.type === "tool.result" && event.id === call.id);
     demand(trial, result?.type === "tool.result", `no tool.result has the id ${call.id} of the call`);
     demand(trial, !result.isError && !result.denied, "a call that worked is reported as failed");

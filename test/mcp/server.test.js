@@ -88,7 +88,9 @@ test("only agents that are installed, enabled and contained are offered", async 
   for (const agent of ["spare", "loose", "unlisted"]) expect(await server.refusal({ agent })).toContain("agent");
   for (const key of ["permission", "cwd", "command", "env", "baseUrl"])
     expect(await server.refusal({ [key]: "full" })).toContain(key);
-  expect(await server.refusal({ context_refs: [join(setup.home, "bin/mirror-agent")] })).toMatch(/^policy_denied/);
+  expect(await server.refusal({ context_refs: [join(setup.home, ".config/reins/config.yaml")] })).toMatch(
+    /^policy_denied/,
+  );
   expect(setup.starts()).toEqual([]);
 
   const typo = await reinsCommand(["mcp"], { env: { ...setup.env, REINS_MCP_DISABLED_AGENTS: "spar" } });

@@ -1,4 +1,4 @@
-import type { AgentOptions, Reins, Result } from "../../index.ts";
+import { type AgentOptions, couldWrite, type Reins, type Result } from "../../index.ts";
 import { describeError } from "../server/errors.ts";
 
 /** How a job ended: with its run's Result, refused before it started, or cut off with nobody left to say how far it got. */
@@ -22,10 +22,6 @@ export interface WideningFlags extends Pick<AgentOptions, "agent" | "permission"
   approve?: string[];
 }
 
-const goesPastPosture = (options: AgentOptions = {}): boolean =>
-  Boolean(options.tools?.allow?.length || options.tools?.approve?.length || options.args?.length) ||
-  Boolean(options.mcp || options.projectSettings);
-
 /**
  * Whether a run with these options is able to change anything. Its events are no evidence once it is cut off:
  * some vendors report a command only after it has ended.
@@ -35,9 +31,7 @@ export function canChange(options: AgentOptions, flags: WideningFlags, { config 
   const fromFlags = { ...flags, tools: { approve: flags.approve } };
   const layers = [options, fromFlags, config.agents?.[agent]?.defaults, config.defaults];
   const permission = layers.find((layer) => layer?.permission)?.permission;
-  return (
-    permission === "edit" || permission === "full" || [...layers, ...(options.fallback ?? [])].some(goesPastPosture)
-  );
+  return [...layers, ...(options.fallback ?? [])].some((layer) => couldWrite({ ...layer, permission }));
 }
 
 const DEFAULT_CONCURRENCY = 4;
