@@ -357,6 +357,7 @@ history:
         cachedInputTokens: $.message.usage.cache_read_input_tokens
         outputTokens: $.message.usage.output_tokens
 verify:
+  folder: 'Primary working directory: (.+)'
   read: { name: Read, input: { file_path: "{path}" } }
   write: { name: Write, input: { file_path: "{path}", content: "{text}" } }
   search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }

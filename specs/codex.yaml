@@ -417,6 +417,7 @@ history:
         cachedInputTokens: $.payload.info.last_token_usage.cached_input_tokens
         outputTokens: $.payload.info.last_token_usage.output_tokens
 verify:
+  folder: <cwd>(.+)</cwd>
   read: { name: exec_command, input: { cmd: "cat {path}" } }
   write:
     name: exec_command

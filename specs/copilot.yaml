@@ -217,6 +217,8 @@ history:
     - *called
     - *returned
 verify:
+  folder: '\* Current working directory: (.+)'
+  overwrite: { name: edit, input: { path: "{path}", old_str: "{old}", new_str: "{text}" } }
   read: { name: view, input: { path: "{path}" } }
   write: { name: create, input: { path: "{path}", file_text: "{text}" } }
   search: { name: grep, input: { pattern: "{text}", paths: "{path}", output_mode: content } }

@@ -165,6 +165,8 @@ history:
       where: { type: tool_result }
       emit: { type: tool.result, id: $item.tool_use_id, output: $item.content, isError: $item.is_error }
 verify:
+  folder: '% pwd\n(.+)'
+  mcp: { name: "{server}___{tool}", input: "{input}" }
   read: { name: Read, input: { file_path: "{path}" } }
   write: { name: Create, input: { file_path: "{path}", content: "{text}" } }
   search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }

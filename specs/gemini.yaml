@@ -366,6 +366,7 @@ history:
       emit: { type: usage, inputTokens: $.tokens.input, cachedInputTokens: $.tokens.cached,
         outputTokens: { $sum: [$.tokens.output, $.tokens.thoughts] } }
 verify:
+  folder: 'Workspace Directories:\*\*\s+- (.+)'
   read: { name: read_file, input: { file_path: "{path}" } }
   write: { name: write_file, input: { file_path: "{path}", content: "{text}" } }
   search: { name: grep_search, input: { pattern: "{text}", dir_path: "{path}" } }

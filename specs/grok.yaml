@@ -269,6 +269,8 @@ models:
       emit: { type: model, id: $.result._meta.modelState.currentModelId, isDefault: true }
       end: completed
 verify:
+  folder: 'Workspace Path: (.+)'
+  mcp: { name: use_tool, input: { tool_name: "{server}__{tool}", tool_input: "{input}" } }
   read: { name: read_file, input: { target_file: "{path}" } }
   write: { name: write, input: { file_path: "{path}", content: "{text}" } }
   search: { name: grep, input: { pattern: "{text}", path: "{path}" } }

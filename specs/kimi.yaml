@@ -207,6 +207,7 @@ models:
     - each: $.models
       emit: { type: model, id: $item.key, name: $item.value.displayName, efforts: $item.value.supportEfforts }
 verify:
+  folder: The current working directory is `(.+?)`
   read: { name: Read, input: { path: "{path}" } }
   write: { name: Write, input: { path: "{path}", content: "{text}" } }
   search: { name: Grep, input: { pattern: "{text}", path: "{path}", output_mode: content } }

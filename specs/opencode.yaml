@@ -312,6 +312,7 @@ models:
     - emit: { type: model, id: &id { $text: [$.providerID, /, $.id] }, name: $.name, efforts: [] }
     - { each: $.variants, emit: { type: model, id: *id, efforts: $item.key } }
 verify:
+  folder: '<env>\s+Working directory: (.+)'
   read: { name: read, input: { filePath: "{path}" } }
   write: { name: write, input: { filePath: "{path}", content: "{text}" } }
   search: { name: grep, input: { pattern: "{text}", path: "{path}" } }

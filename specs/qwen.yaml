@@ -302,6 +302,7 @@ history:
         cachedInputTokens: $.usageMetadata.cachedContentTokenCount
         outputTokens: $.usageMetadata.candidatesTokenCount
 verify:
+  folder: 'currently working in the directory: (.+)'
   read: { name: read_file, input: { file_path: "{path}" } }
   write: { name: write_file, input: { file_path: "{path}", content: "{text}" } }
   search: { name: grep_search, input: { pattern: "{text}", path: "{path}" } }

@@ -162,6 +162,8 @@ models:
   format: json
   rules: [{ each: $.providers, emit: { type: model, id: $item.name, name: $item.model, isDefault: $item.is_default } }]
 verify:
+  folder: 'Current workspace: "(.+)"'
+  mcp: { name: use_capability, input: { action: call, capability_id: "mcp-tool:{server}/{tool}", arguments: "{input}" } }
   read: { name: read_file, input: { path: "{path}" } }
   write: { name: write_file, input: { path: "{path}", content: "{text}" } }
   shell: { name: bash, input: { command: "{command}" } }

@@ -3,6 +3,8 @@ import type { Transport } from "./transport.ts";
 import type {
   AgentInfo,
   AgentOptions,
+  ApplySettings,
+  Changes,
   ConversationInfo,
   DryRun,
   HistoryMessage,
@@ -16,7 +18,9 @@ import type {
 } from "./types.ts";
 
 /** Any run option given here is a default for every run. */
-export interface ReinsOptions extends AgentOptions, Pick<Config, "concurrency" | "maxQueue" | "budget" | "pricing"> {
+export interface ReinsOptions
+  extends AgentOptions,
+    Pick<Config, "concurrency" | "maxQueue" | "budget" | "pricing" | "copies"> {
   /** A config file to use, trusted, in place of the project's; `false` skips project files. */
   config?: string | false;
   /** Apply the project's files without a record from `reins trust`. */
@@ -55,6 +59,10 @@ export interface Reins extends AsyncDisposable {
   history(options: AgentOptions & { sessionRef: string }): Promise<HistoryMessage[]>;
   /** The stored conversations of `cwd`, newest first. */
   conversations(options?: AgentOptions & { limit?: number }): Promise<ConversationInfo[]>;
+  /** Makes a run's changes in its checkout, merged with later edits. All or nothing: it rejects as `conflict`. */
+  apply(changes: Changes | undefined, settings?: ApplySettings): Promise<void>;
+  /** Takes them out again, in the same way. */
+  revert(changes: Changes | undefined, settings?: ApplySettings): Promise<void>;
   /** Cancels what still runs and ends every process. */
   close(): Promise<void>;
 }

@@ -13,18 +13,21 @@ export type ReinsErrorCode =
   | "untrusted"
   | "uncontained"
   | "queue-full"
-  | "budget-exceeded";
+  | "budget-exceeded"
+  | "conflict";
 
 // Global symbols, so that the checks hold across two installed copies of the package.
 const BRAND: unique symbol = Symbol.for("agent-reins.ReinsError");
 const TURN_BRAND: unique symbol = Symbol.for("agent-reins.TurnError");
 
-/** A set-up problem, raised before the agent starts. */
+/** A set-up problem, raised before the agent starts, or changes that do not apply. */
 export class ReinsError extends Error {
   override readonly name = "ReinsError";
   readonly code: ReinsErrorCode;
   /** With `unsupported-option`: the values that would work. */
   readonly supported?: string[];
+  /** With `conflict`: the files, from the checkout's top. */
+  declare readonly files?: string[];
 
   constructor(code: ReinsErrorCode, message: string, supported?: string[]) {
     super(message);

@@ -8,7 +8,9 @@ import { ConnectionPool } from "./connection/pool.ts";
 import { Redactor } from "./events/secrets.ts";
 import { describeLaunch } from "./launch/dry-run.ts";
 import { Budget } from "./run/budget.ts";
+import { changeFiles } from "./run/change-files.ts";
 import type { RunContext } from "./run/context.ts";
+import { FolderTurns } from "./run/folder-turns.ts";
 import { conversationFor, prepare, requireOpen } from "./run/prepare.ts";
 import { createQueue } from "./run/queue.ts";
 import { ActiveRun } from "./run/run.ts";
@@ -37,6 +39,7 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     maxQueue,
     budget,
     pricing,
+    copies,
     ...defaults
   } = options;
   for (const each of [defaults, ...Object.values(agents).map((agent) => agent.defaults ?? {})]) checkOptions(each);
@@ -48,6 +51,7 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     maxQueue,
     budget,
     pricing,
+    copies,
     agents: overrides.length > 0 ? Object.fromEntries(overrides) : undefined,
   });
   const allSpecs = [...plugins.flatMap((plugin) => plugin.specs ?? []), ...specs];
@@ -67,7 +71,9 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     pool: new ConnectionPool(),
     queue: await createQueue(config),
     budget: new Budget(config),
+    folders: new FolderTurns(),
     active: new Set(),
+    sessionCopies: new Set(),
     closed: closing.signal,
   };
 
@@ -112,6 +118,7 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     for (const run of runs) run.cancel();
     await Promise.allSettled(runs.map((run) => run.done()));
     await context.pool.close();
+    for (const copy of context.sessionCopies) copy.close();
   }
 
   const reins: Reins = {
@@ -147,8 +154,10 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
     },
     async conversations({ limit, ...call } = {}) {
       const { listConversations, spec, full, redactor } = await stored(call);
-      return listConversations(spec, full, limit, redactor);
+      return listConversations(spec, full, { limit, where: "anywhere", redactor });
     },
+    apply: (changes, settings) => changeFiles(context, changes, "apply", settings),
+    revert: (changes, settings) => changeFiles(context, changes, "revert", settings),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -56,6 +56,9 @@ export type EventBody = { raw?: unknown } & (
   | ({ type: "tool.call" } & ToolCall)
   | ({ type: "tool.result" } & ToolResult)
   | ({ type: "usage" } & Usage)
+  | { type: "check.started"; command: string; attempt: number }
+  | { type: "check.output"; text: string }
+  | { type: "check.ended"; passed: boolean; exitCode: number | null }
   | { type: "notice"; message: string; fallback?: { from: string; to: string } }
   | { type: "error"; message: string; kind: ErrorKind }
   | { type: "session.ended"; status: Status }
@@ -85,6 +88,51 @@ export interface Attempt {
   usage?: Usage;
 }
 
+export interface ChangedFile {
+  /** From the checkout's top. */
+  path: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  /** In lines, and 0 for a binary file. */
+  additions: number;
+  deletions: number;
+  /** A renamed file's earlier path. */
+  from?: string;
+}
+
+/** What changed in a checkout during a run, as read from the disk. It is plain JSON. */
+export interface Changes {
+  id: string;
+  /** The top of the checkout. For a run on a copy, that of the original. */
+  root: string;
+  files: ChangedFile[];
+  /** As `git apply` takes it. */
+  patch: string;
+  /** For merging: the earlier content of the changed files that git does not have, compressed. */
+  bases?: string[];
+  /** Why `patch` is empty, where the changes could not be put into one. */
+  incomplete?: string;
+  /** With `incomplete`: the copy that is kept, since it alone has the work. */
+  copy?: string;
+}
+
+export interface ApplySettings {
+  /** A folder of the checkout to change. Default: the one that the changes were made for. */
+  cwd?: string;
+  /** Takes effect only while no file has been changed. */
+  signal?: AbortSignal;
+}
+
+/** The last time that the check ran. */
+export interface CheckResult {
+  passed: boolean;
+  /** How often it ran. */
+  attempts: number;
+  /** Null where it was stopped. */
+  exitCode: number | null;
+  /** The last 16 KiB. */
+  output: string;
+}
+
 export interface Result<Output = unknown> {
   /** Tells this run from every other. */
   runId: string;
@@ -98,6 +146,10 @@ export interface Result<Output = unknown> {
   sessionRef?: string;
   denials: Denial[];
   error?: RunError;
+  /** For a run that could write, in a git checkout or on a copy, whatever its status. */
+  changes?: Changes;
+  /** Once the run's `check` has run. */
+  check?: CheckResult;
   /** Null when a signal ended the process, or when it outlives the turn (a shared or warm one). */
   exitCode: number | null;
   signal: string | null;
@@ -158,7 +210,7 @@ export type ResolvedOptions = Partial<RunOptions> & { agent: string; permission:
 
 export type AttemptOptions = Omit<
   Partial<RunOptions>,
-  "fallback" | "onFallback" | "signal" | "onEvent" | "schema" | "timeoutMs"
+  "fallback" | "onFallback" | "signal" | "onEvent" | "schema" | "timeoutMs" | "workspace" | "check"
 >;
 
 export interface FailedAttempt {

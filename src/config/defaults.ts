@@ -56,5 +56,7 @@ export function withDefaults(
     const tools = layer.tools && { ...options.tools, ...layer.tools, deny };
     Object.assign(options, withoutUndefined({ ...layer, env, tools }));
   }
-  return { permission: "read-only", ...options, agent: spec.id };
+  // A check that is meant for every edit would only fail a review, which can do nothing about it.
+  const canMend = options.permission === "edit" || options.permission === "full";
+  return { permission: "read-only", ...options, ...(!canMend && { check: call.check }), agent: spec.id };
 }

@@ -102,8 +102,7 @@ export class Turn {
     const exit = this.#linger?.hasEndedIt ? undefined : child?.exit;
     const stopped = this.#stopped;
     if (this.#channel) await this.#leave(this.#channel, Boolean(thrown), Boolean(stopped));
-    for (const path of (await disarm?.().catch(ignore)) ?? [])
-      emit({ type: "notice", message: `A new .git would have made git run a command, so it was renamed to ${path}.` });
+    for (const message of (await disarm?.().catch(ignore)) ?? []) emit({ type: "notice", message });
     this.#transcript.close();
     this.#deadlines.end();
     // A process for one turn may still be writing its history, and would take this for a cancel.

@@ -22,6 +22,7 @@ const WORDING: Record<ErrorKind, [happened: string, next: string]> = {
   "session-not-found": ["could not find the conversation", "Check its id, or start a new one"],
   "invalid-output": ["gave an answer that does not fit the schema", "Try again, or loosen the schema"],
   "budget-exceeded": ["spent the budget", "Raise it, or start a new Reins instance"],
+  "check-failed": ["did not make the check pass", "Read the check's output"],
   unwritable: [
     "could not write a file",
     "Check that its home folder and the temporary folder can be written and have room",

@@ -57,7 +57,9 @@ const PROSE: [ErrorKind, string][] = [
 type Pattern = readonly [ErrorKind, RegExp];
 const compile = ([kind, match]: [ErrorKind, string]): Pattern => [kind, new RegExp(match, "im")];
 let common: Pattern[] | undefined;
-const ownPatterns = memoize(({ errors = [] }: AgentSpec) => errors.map(({ kind, match }) => compile([kind, match])));
+const ownPatterns = memoize(({ errors = [] }: Pick<AgentSpec, "errors">) =>
+  errors.map(({ kind, match }) => compile([kind, match])),
+);
 
 function firstMatch(patterns: Pattern[], message: string, kinds?: ErrorKind[]): RunError | undefined {
   for (const [kind, pattern] of patterns) {
@@ -73,7 +75,7 @@ function firstMatch(patterns: Pattern[], message: string, kinds?: ErrorKind[]): 
  * The error that a message tells of, if anything knows it. Prose differs by transport and release, so an HTTP `status`
  * decides, and prose only narrows it. A status that merely stands in the message comes after the spec's own patterns.
  */
-export function classify(spec: AgentSpec, message: string, status?: number): RunError | undefined {
+export function classify(spec: Pick<AgentSpec, "errors">, message: string, status?: number): RunError | undefined {
   common ??= PROSE.map(compile);
   const own = ownPatterns(spec);
   const isTyped = status !== undefined && status >= 400 && status < 600;

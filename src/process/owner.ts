@@ -13,15 +13,17 @@ import { REAPER } from "./reaper.gen.ts";
 const PID_NAMESPACE = "/proc/self/ns/pid";
 /** A process id means something only on its own machine, and in its own container. */
 const MACHINE = digest([hostname(), existsSync(PID_NAMESPACE) && readlinkSync(PID_NAMESPACE)]).slice(0, 6);
-const OWNER_ID = `${MACHINE}_${process.pid}_${randomBytes(4).toString("hex")}`;
+export const OWNER_ID: string = `${MACHINE}_${process.pid}_${randomBytes(4).toString("hex")}`;
 
 const folders = new Set<string>();
 let temp: string | undefined;
 let trees = 0;
 
-function isAlive(pid: number): boolean {
+/** One on another machine, or in another container, is taken to be. */
+export function isOwnerAlive(ownerId: string): boolean {
+  const [machine, pid] = ownerId.split("_");
   try {
-    return process.kill(pid, 0);
+    return machine !== MACHINE || process.kill(Number(pid), 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }
@@ -29,10 +31,9 @@ function isAlive(pid: number): boolean {
 
 /** Clears up after hosts that were killed together with their watchdog. */
 async function sweep(folder: string): Promise<void> {
-  const pattern = new RegExp(`^reins-(${MACHINE}_(\\d+)_\\w+)-`);
   for (const name of await readdir(folder)) {
-    const [, ownerId, pid] = pattern.exec(name) ?? [];
-    if (ownerId && !isAlive(Number(pid))) clearLeftovers(ownerId, folder);
+    const ownerId = /^reins-(\w+_\d+_\w+)-/.exec(name)?.[1];
+    if (ownerId && !isOwnerAlive(ownerId)) clearLeftovers(ownerId, folder);
   }
 }
 

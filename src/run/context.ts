@@ -4,6 +4,7 @@ import type { ConnectionPool } from "../connection/pool.ts";
 import type { Transport } from "../transport.ts";
 import type { Run } from "../types.ts";
 import type { Budget } from "./budget.ts";
+import type { FolderTurns } from "./folder-turns.ts";
 import type { Queue } from "./queue.ts";
 
 /** What the runs of one Reins instance share. */
@@ -12,9 +13,12 @@ export interface RunContext extends Defaults, Pick<Setup, "config"> {
   readonly transports: Map<string, () => Promise<Transport>>;
   readonly pool: ConnectionPool;
   readonly queue: Queue;
+  readonly folders: FolderTurns;
   readonly budget: Budget;
   /** The runs that have not ended. */
   readonly active: Set<Run>;
+  /** The copies that open sessions hold. */
+  readonly sessionCopies: Set<{ close(): void }>;
   /** What runs have masked, and their stored conversations may hold. */
   readonly secrets: Set<string>;
   /** Aborts when the instance is closed. */

@@ -10,6 +10,7 @@ import {
   type RunOptions,
 } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
+import { awaitedBy } from "./nesting.ts";
 
 const WORTH_ANOTHER_TRY = ["rate-limit", "overloaded", "network", "auth", "billing"];
 /** Stops an `onFallback` that never gives up. */
@@ -21,11 +22,13 @@ export class Fallbacks {
   readonly #call: RunOptions;
   readonly #first: ResolvedOptions;
   readonly #listed: ResolvedOptions[];
+  readonly #run: object;
   #tries = 0;
 
   /** `call` holds the caller's own options, `first` the same with their defaults. */
-  constructor(context: Defaults, call: RunOptions, first: ResolvedOptions) {
+  constructor(context: Defaults, call: RunOptions, first: ResolvedOptions, run: object) {
     this.#context = context;
+    this.#run = run;
     this.#call = call;
     this.#first = first;
     this.#listed = (first.fallback ?? []).map((attempt) => this.#optionsFor(attempt));
@@ -40,7 +43,8 @@ export class Fallbacks {
     const listed =
       !failure.changed && (isRefusal || WORTH_ANOTHER_TRY.includes(failure.error.kind)) && this.#listed.shift();
     if (listed) return listed;
-    const chosen = await this.#first.onFallback?.(failure);
+    const { onFallback } = this.#first;
+    const chosen = onFallback && (await awaitedBy(this.#run, () => onFallback(failure)));
     if (!chosen) return undefined;
     checkOptions(chosen);
     return this.#optionsFor(chosen);
@@ -72,7 +76,14 @@ export class Fallbacks {
     const narrowest = PERMISSIONS.find(
       (permission) => permission === first.permission || permission === attempt.permission,
     );
-    const own = { ...inherited, ...withoutUndefined(attempt), agent, permission: narrowest };
+    const own = {
+      ...inherited,
+      ...withoutUndefined(attempt),
+      agent,
+      permission: narrowest,
+      workspace: first.workspace ?? "in-place",
+      check: first.check ?? false,
+    };
     const options = withDefaults(this.#context, own, first.agent);
     return isSameVendor && movesEndpoint(attempt, first) ? withoutKeys(options, attempt) : options;
   }

@@ -4,13 +4,15 @@ import { didYouMean, ReinsError } from "../errors.ts";
 import { loadImages } from "../launch/images.ts";
 import { buildLaunch } from "../launch/launch.ts";
 import type { LaunchInputs } from "../launch/scope.ts";
+import { commandSandbox } from "../sandbox/commands.ts";
 import { type ContainedLaunch, contain } from "../sandbox/containment.ts";
 import { ownSandboxPaths, reachOf } from "../sandbox/reach.ts";
+import { isCrowded } from "../sandbox/toolchains.ts";
 import { autoTransports, mainTransport, type SpecEntry } from "../spec/registry.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
 import type { Transport } from "../transport.ts";
 import type { ResolvedOptions } from "../types.ts";
-import { inertGitEnv } from "../util/git.ts";
+import { gitProgram, inertGitEnv } from "../util/git.ts";
 import { ignore } from "../util/timing.ts";
 import { chooseModel } from "../vendor/effort.ts";
 import { locate } from "../vendor/installation.ts";
@@ -38,11 +40,21 @@ export async function conversationFor(
   if (options.continue && !resume) {
     await pool.settled();
     const { listConversations } = await import("../vendor/history/index.ts");
-    resume = (await listConversations(registry.get(agent).spec, options, 1))[0]?.sessionRef;
+    const where = options.workspace === "copy" ? "anywhere" : "in-place";
+    resume = (await listConversations(registry.get(agent).spec, options, { limit: 1, where }))[0]?.sessionRef;
     if (!resume) throw new ReinsError("invalid-option", `${agent} has no stored conversation in ${cwd} to continue.`);
   }
   if (fork && !resume) throw new ReinsError("invalid-option", "fork needs resume or continue.");
   return new Conversation(pool, { resume, fork, ...kind });
+}
+
+function requireCopyable(cwd: string): void {
+  gitProgram(cwd);
+  if (isCrowded(cwd, process.env))
+    throw new ReinsError(
+      "invalid-option",
+      `${cwd} holds far more than a project, so it is not copied. Pass a project's folder as cwd.`,
+    );
 }
 
 async function loadTransport({ transports }: RunContext, name: string, agent: string): Promise<Transport> {
@@ -91,6 +103,8 @@ async function prepareOn(
     extraArgs: [...(context.config.agents?.[spec.id]?.extraArgs ?? []), ...(options.args ?? [])],
   });
   await transport.check?.();
+  if (options.workspace === "copy") requireCopyable(cwd);
+  if (options.check) await commandSandbox(launch, "The check");
   const contained = await contain(launch, reach);
   const mustProbe = options.probe ?? !(isPristine && isProvedVersion);
   if (command && mustProbe && !request.isDry) await requireFlags(installation, section, launch.draft.flags);

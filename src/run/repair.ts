@@ -19,5 +19,5 @@ export const repairPrompt = (problem: string): string =>
   `Your answer does not match the required JSON Schema:\n${problem}\n\nAnswer again, with the corrected JSON alone.`;
 
 /** For a new conversation, where the one that gave the answer cannot go on. */
-export const retoldPrompt = (prompt: string, answer: string, problem: string): string =>
-  `${prompt}\n\nYou answered:\n${answer}\n\n${repairPrompt(problem)}`;
+export const retoldPrompt = (prompt: string, answer: string, followUp: string): string =>
+  `${prompt}\n\nYou answered:\n${answer}\n\n${followUp}`;

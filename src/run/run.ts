@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { withDefaults } from "../config/defaults.ts";
 import { checkRun } from "../config/options.ts";
 import { Conversation } from "../conversation/conversation.ts";
@@ -6,11 +5,10 @@ import type { Verdict } from "../conversation/deadlines.ts";
 import type { TurnResult } from "../conversation/turn.ts";
 import { messageOf, ReinsError } from "../errors.ts";
 import { EventLog } from "../events/event-log.ts";
-import { totalUsage } from "../events/usage.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import type {
   AgentOptions,
-  Attempt,
+  CheckResult,
   EventBody,
   FailedAttempt,
   ResolvedOptions,
@@ -22,20 +20,22 @@ import type {
 import { withoutUndefined } from "../util/objects.ts";
 import { deferred, ignore, onAbort, unlessAborted } from "../util/timing.ts";
 import type { Meter } from "./budget.ts";
+import { checkFailure, checkOf, checkPrompt, runCheck } from "./check.ts";
 import type { RunContext } from "./context.ts";
 import { Fallbacks } from "./fallback.ts";
+import { awaitedBy, awaitingRuns } from "./nesting.ts";
 import { conversationFor, prepare, requireOpen } from "./prepare.ts";
 import type { Ticket } from "./queue.ts";
+import { type Played, RunRecord } from "./record.ts";
 import { checkAnswer, repairPrompt, retoldPrompt } from "./repair.ts";
+import { type Worker, Workplace } from "./workplace.ts";
 
 /** The session that a run is a turn of. Its state is asked for when it is needed, since earlier turns may change it. */
-export interface SessionTurn {
+export interface SessionTurn extends NonNullable<Worker["session"]> {
   state(): { options: AgentOptions; conversation: Conversation };
   /** The earlier turns, if any is still under way. */
   after?: Promise<unknown>;
 }
-
-type Outcome = Omit<Result, "runId" | "usage" | "durationMs">;
 
 const CANCELLED: Verdict = { status: "cancelled" };
 
@@ -50,7 +50,10 @@ export class ActiveRun implements Run {
   readonly #pace: StartSettings["pace"];
   readonly #first: ResolvedOptions;
   readonly #fallbacks: Fallbacks;
-  readonly #attempts: Attempt[] = [];
+  readonly #record: RunRecord;
+  readonly #workplace: Workplace;
+  /** The runs whose callbacks started this one. */
+  readonly #awaitedBy = awaitingRuns();
   readonly #abort = new AbortController();
   readonly #hasSent = deferred<void>();
   readonly #done: Promise<Result>;
@@ -58,7 +61,6 @@ export class ActiveRun implements Run {
   #fallback: ResolvedOptions | undefined;
   #conversation: Conversation | undefined;
   #keyVariable: string | undefined;
-  #outcome: Outcome;
 
   constructor(
     context: RunContext,
@@ -72,13 +74,20 @@ export class ActiveRun implements Run {
     this.#session = session;
     this.#pace = pace;
     this.#first = this.#options;
-    this.#fallbacks = new Fallbacks(context, this.#ownOptions, this.#first);
+    this.#fallbacks = new Fallbacks(context, this.#ownOptions, this.#first, this);
     this.events = new EventLog(keepEvents, this.#first.onEvent);
-    const nothing = { text: "", denials: [], exitCode: null, signal: null, stderr: "" };
-    this.#outcome = { ...nothing, ...CANCELLED, agent: this.#first.agent, transport: "auto" };
+    this.#record = new RunRecord(this.#first);
+    const { signal } = this.#abort;
+    this.#workplace = new Workplace(context, {
+      who: this,
+      awaitedBy: this.#awaitedBy,
+      signal,
+      tell: this.#tell,
+      session,
+    });
     // A call's own signal adds to those of its session and its instance.
     const owners = [call, session?.state().options, context.levels.at(-1)?.defaults, this.#first];
-    const listeners = [...new Set(owners.map((each) => each?.signal))].map((signal) => onAbort(signal, this.cancel));
+    const listeners = [...new Set(owners.map((each) => each?.signal))].map((each) => onAbort(each, this.cancel));
     context.active.add(this);
     const admitted = this.#admit();
     this.admission = admitted;
@@ -100,6 +109,8 @@ export class ActiveRun implements Run {
 
   readonly cancel = (): void => this.#abort.abort(CANCELLED);
 
+  readonly #tell = (message: string): void => this.events.push({ type: "notice", message });
+
   readonly steer = async (text: string): Promise<void> => {
     checkRun({ prompt: text });
     await this.#hasSent.promise;
@@ -108,41 +119,91 @@ export class ActiveRun implements Run {
       throw new ReinsError("invalid-option", "The turn is over, so there is nothing to steer.");
   };
 
-  /** Prepare, send, repair, fall back: until an attempt does not fail, or none is left. */
+  /** Prepare, send, repair, check, fall back: until an attempt does not fail, or none is left. */
   async #loop(first: ContainedLaunch | undefined): Promise<void> {
     const { signal } = this.#abort;
-    for (let launch = first; launch && !signal.aborted; launch = await unlessAborted(this.#prepare(), signal)) {
-      const meter = this.#context.budget.meter(launch);
-      const turns = [await this.#send(launch, meter)];
-      let answer = await checkAnswer(turns[0] as TurnResult, launch.options.schema);
+    for (let next = first; next && !signal.aborted; next = await unlessAborted(this.#prepare(), signal)) {
+      const launch = await this.#enterWorkplace(next);
+      if (!launch) return;
+      const played = await this.#play(launch);
+      await this.#conversation?.endRun(played.answer.status === "completed");
+      this.#record.played(this.#options, launch, played);
 
-      const repair = answer.problem && (await this.#prepareRepair(launch, answer, answer.problem));
-      if (repair) {
-        const second = await this.#send(repair, meter, true);
-        turns.push(second);
-        // Where the repair itself fails, the first answer and its problem say more.
-        if (second.status !== "failed") answer = await checkAnswer(second, launch.options.schema);
-      }
-      await this.#conversation?.endRun(answer.status === "completed");
-      this.#record(launch, answer, turns, meter);
-
-      const { status, error } = answer;
+      const { status, error } = played.answer;
       if (status !== "failed" || !error || (error.kind === "budget-exceeded" && this.#context.budget.exhaustion))
         return;
-      const changed = turns.some(({ mayHaveChanged }) => mayHaveChanged);
+      // What an agent did to a copy can be taken back. What it did with a free hand or an MCP server cannot.
+      const isUndoable = this.#workplace.isCopy && launch.options.permission !== "full" && !launch.options.mcp;
+      const changed = !isUndoable && played.turns.some(({ mayHaveChanged }) => mayHaveChanged);
       if (!(await unlessAborted(this.#fallBack(error, changed), signal))) return;
     }
+  }
+
+  /** One attempt: an answer, then the check, whose output asks for another answer until it passes. */
+  async #play(launch: ContainedLaunch): Promise<Played> {
+    const { signal } = this.#abort;
+    const wanted = checkOf(launch.options);
+    const meter = this.#context.budget.meter(launch);
+    const turns: TurnResult[] = [];
+    let answer = await this.#answer(launch, meter, turns);
+    let check: CheckResult | undefined;
+    try {
+      for (let attempt = 1; wanted && answer.status === "completed"; attempt++) {
+        check = await runCheck(launch, wanted, attempt, signal, this.events.push);
+        if (check.passed) break;
+        const isLast = signal.aborted || attempt >= wanted.attempts;
+        if (!isLast) await this.#workplace.look("others");
+        const followUp = !isLast && (await this.#prepareFollowUp(launch, answer, checkPrompt(wanted, check), true));
+        if (followUp) answer = await this.#answer(followUp, meter, turns);
+        else
+          answer = {
+            ...answer,
+            ...(signal.reason ?? { status: "failed", error: launch.redactor.redact(checkFailure(wanted, check)) }),
+          };
+      }
+    } catch (thrown) {
+      answer = {
+        ...answer,
+        status: "failed",
+        error: {
+          kind: this.#context.budget.exhaustion ? "budget-exceeded" : "check-failed",
+          message: messageOf(thrown),
+        },
+      };
+    }
+    return { answer, turns, usage: meter.usage, check };
+  }
+
+  /** A turn, and a second where its answer does not fit the schema. */
+  async #answer(launch: ContainedLaunch, meter: Meter, turns: TurnResult[]): Promise<TurnResult> {
+    const { schema } = launch.options;
+    let answer = await checkAnswer(await this.#send(launch, meter, turns), schema);
+    const repair =
+      answer.problem &&
+      (await this.#prepareFollowUp(launch, answer, repairPrompt(answer.problem), !answer.mayHaveChanged).catch(ignore));
+    const second = repair && (await this.#send(repair, meter, turns));
+    // Where the repair itself fails, the first answer and its problem say more.
+    if (second && second.status !== "failed") answer = await checkAnswer(second, schema);
+    await this.#workplace.look("agent");
+    return answer;
   }
 
   /** The set-up checks. A turn that waits for its session takes no place in the queue from others meanwhile. */
   async #admit(): Promise<[ContainedLaunch | undefined, Ticket | undefined]> {
     const { signal } = this.#abort;
     const launch = await (signal.aborted ? this.#prepare() : unlessAborted(this.#prepare(), signal));
-    this.#outcome.transport = launch?.transport.name ?? "auto";
-    return [launch, this.#session?.after || signal.aborted ? undefined : this.#context.queue.enter(signal)];
+    if (launch) this.#record.admitted(launch.transport.name);
+    return [launch, this.#session?.after ? undefined : this.#enterQueue()];
   }
 
-  /** Waits for its place, and runs the loop within the time limit. Never rejects. */
+  /** A run that another waits for uses that one's place. */
+  #enterQueue(): Ticket | undefined {
+    const { signal } = this.#abort;
+    const hasPlace = this.#awaitedBy.some((run) => this.#context.active.has(run as Run));
+    return signal.aborted || hasPlace ? undefined : this.#context.queue.enter(signal);
+  }
+
+  /** Waits for its place and its files, and runs the loop within the time limit. Never rejects. */
   async #execute(prepared: ContainedLaunch | undefined, entered: Ticket | undefined): Promise<Result> {
     const { signal } = this.#abort;
     const { timeoutMs } = this.#first;
@@ -152,26 +213,50 @@ export class ActiveRun implements Run {
     let timer: NodeJS.Timeout | undefined;
     try {
       if (after) await unlessAborted(after, signal);
-      if (!signal.aborted) ticket ??= this.#context.queue.enter(signal);
+      ticket ??= this.#enterQueue();
       await ticket?.wait;
+      const hasWaited = !signal.aborted && (await this.#workplace.reserve(this.#options, this.#conversationName));
       // Much may have changed while it waited: the checkout, the budget, the session.
-      const isStale = (after || ticket?.wait) && !signal.aborted;
+      const isStale = (after || ticket?.wait || hasWaited) && !signal.aborted;
       const launch = isStale ? await unlessAborted(this.#prepare(), signal) : prepared;
       startedAt = performance.now();
       const error = { kind: "incomplete", message: `The run took longer than ${timeoutMs} ms (timeoutMs).` };
       if (timeoutMs) timer = setTimeout(() => this.#abort.abort({ status: "timeout", error }), timeoutMs);
       await this.#loop(launch);
-      const wasCutOff = signal.aborted && this.#outcome.status === "failed" && this.#fallbacks.hasMore;
-      if (wasCutOff) this.#outcome = { ...this.#outcome, error: undefined, ...signal.reason };
+      const { status } = this.#record.outcome;
+      if (signal.aborted && (status === "cancelled" || (status === "failed" && this.#fallbacks.hasMore)))
+        this.#record.cutOff(signal.reason);
     } catch (thrown) {
-      const kind = ReinsError.isInstance(thrown) && thrown.code === "budget-exceeded" ? thrown.code : "unknown";
-      const earlier = this.#outcome.error;
-      const message = earlier ? `${earlier.message}\nThe fallback failed too: ${messageOf(thrown)}` : messageOf(thrown);
-      this.#outcome = { ...this.#outcome, status: "failed", error: { kind, ...earlier, message } };
+      if (signal.aborted) this.#record.cutOff(signal.reason);
+      else this.#record.threw(thrown);
     }
     clearTimeout(timer);
+    await this.#leaveWorkplace();
     ticket?.release();
-    return this.#conclude(Math.round(performance.now() - startedAt));
+    const { status, error } = this.#record.outcome;
+    if (status === "failed" && error) this.events.push({ type: "error", message: error.message, kind: error.kind });
+    this.events.push({ type: "session.ended", status });
+    return this.#record.result(Math.round(performance.now() - startedAt));
+  }
+
+  /** Readies the files for an attempt. On a copy, its launch is then made for that. */
+  async #enterWorkplace(launch: ContainedLaunch): Promise<ContainedLaunch | undefined> {
+    if (this.#fallback && !this.#workplace.suits(this.#fallback)) {
+      await this.#leaveWorkplace();
+      await this.#workplace.reserve(this.#fallback, undefined);
+    }
+    await this.#workplace.beginAttempt();
+    return this.#workplace.isCopy ? unlessAborted(this.#prepare(), this.#abort.signal) : launch;
+  }
+
+  async #leaveWorkplace(): Promise<void> {
+    const { agent, sessionRef } = this.#record.outcome;
+    this.#record.changed(await this.#workplace.leave(sessionRef && `${agent} ${sessionRef}`));
+  }
+
+  get #conversationName(): string | undefined {
+    const resume = this.#conversation?.continuation(this.#context.budget.usdLeft).resume;
+    return resume && `${this.#options.agent} ${resume}`;
   }
 
   get #ownOptions(): RunOptions {
@@ -193,8 +278,7 @@ export class ActiveRun implements Run {
     } catch (error) {
       if (!ReinsError.isInstance(error) || !(error.code === "not-found" || this.#fallback)) throw error;
       const refusal = { kind: error.code, message: error.message };
-      const { agent, model } = options;
-      this.#attempts.push(withoutUndefined({ agent, model, status: "refused", error: refusal }));
+      this.#record.refused(options, refusal);
       if (await this.#fallBack(refusal, false)) return this.#prepare();
       throw error;
     }
@@ -203,36 +287,41 @@ export class ActiveRun implements Run {
   async #prepareTurn(options: ResolvedOptions, conversation: Conversation): Promise<ContainedLaunch> {
     const { budget } = this.#context;
     budget.requireFunds();
-    const launch = await prepare(this.#context, options, conversation, this.#abort.signal.aborted);
+    const { onApproval: decide } = options;
+    const onApproval: typeof decide = decide && ((call) => awaitedBy(this, () => decide(call)));
+    const placed = this.#workplace.place({ ...options, onApproval });
+    const launch = await prepare(this.#context, placed, conversation, this.#abort.signal.aborted);
     budget.admit(launch);
     this.#keyVariable = launch.keyVariable;
     return launch;
   }
 
-  /** Asks in the same conversation where it can go on, else in a new one where nothing would be done twice. */
-  async #prepareRepair(
+  /** Asks in the same conversation where it can go on, else in a new one if it `mayRetell` the task. */
+  async #prepareFollowUp(
     launch: ContainedLaunch,
-    first: TurnResult,
-    problem: string,
+    last: TurnResult,
+    text: string,
+    mayRetell: boolean,
   ): Promise<ContainedLaunch | undefined> {
-    const { prompt = "", persist, resume } = launch.options;
+    const { prompt = "", persist, resume } = this.#options;
     const conversation = this.#conversation as Conversation;
-    const ask = (text: string, on: Conversation): Promise<ContainedLaunch | undefined> =>
-      this.#prepareTurn(
-        { ...this.#options, prompt: text, images: undefined, transport: launch.transport.name },
-        on,
-      ).catch(ignore);
+    const ask = (words: string, on: Conversation): Promise<ContainedLaunch> =>
+      this.#prepareTurn({ ...this.#options, prompt: words, images: undefined, transport: launch.transport.name }, on);
     const canGoOn = conversation.isOpen || (conversation.sessionRef && persist !== false);
-    const goingOn = canGoOn ? await ask(repairPrompt(problem), conversation) : undefined;
-    if (goingOn || first.mayHaveChanged || conversation.isSession || resume) return goingOn;
+    const mustGoOn = !mayRetell || conversation.isSession || resume;
+    const goingOn = canGoOn
+      ? await ask(text, conversation).catch((error) => (mustGoOn ? Promise.reject(error) : undefined))
+      : undefined;
+    if (goingOn || mustGoOn) return goingOn;
     await conversation.endRun(false);
     this.#conversation = new Conversation(this.#context.pool);
-    return ask(retoldPrompt(prompt, first.text, problem), this.#conversation);
+    return ask(retoldPrompt(prompt, last.text, text), this.#conversation);
   }
 
-  async #send(launch: ContainedLaunch, meter: Meter, isRepair = false): Promise<TurnResult> {
+  /** Adds the turn to `turns`. */
+  async #send(launch: ContainedLaunch, meter: Meter, turns: TurnResult[]): Promise<TurnResult> {
     const emit = (event: EventBody): void => {
-      if (!isRepair || event.type !== "session.started") this.events.push(event);
+      if (turns.length === 0 || event.type !== "session.started") this.events.push(event);
     };
     const sending = (this.#conversation as Conversation).send(launch, {
       signal: this.#abort.signal,
@@ -244,20 +333,8 @@ export class ActiveRun implements Run {
     this.#hasSent.resolve();
     const turn = await sending;
     meter.add(turn.spending, turn.status === "completed");
+    turns.push(turn);
     return turn;
-  }
-
-  #record(launch: ContainedLaunch, answer: TurnResult, turns: TurnResult[], meter: Meter): void {
-    const { agent, model } = this.#options;
-    const { status, error, text, output, exitCode, signal, stderr } = answer;
-    this.#attempts.push(withoutUndefined({ agent, model, status, error, usage: meter.usage }));
-    this.#outcome = {
-      ...{ status, error, text, output, exitCode, signal, stderr, agent },
-      sessionRef: turns.at(-1)?.sessionRef,
-      denials: turns.flatMap(({ denials }) => denials),
-      model: turns[0]?.spending.model ?? launch.options.model,
-      transport: launch.transport.name,
-    };
   }
 
   /** Makes the next fallback the current attempt, and returns whether there is one. */
@@ -265,11 +342,11 @@ export class ActiveRun implements Run {
     const { signal } = this.#abort;
     const { agent: from, prompt = "" } = this.#options;
     const failure = { agent: from, error, prompt, changed };
-    const next = !signal.aborted && (await this.#fallbacks.next(failure, this.#attempts.at(-1)?.status === "refused"));
+    const next = !signal.aborted && (await this.#fallbacks.next(failure, this.#record.wasRefused));
     if (signal.aborted) return false;
     if (!next) {
       const message = this.#fallbacks.whyNot(failure);
-      if (message) this.events.push({ type: "notice", message });
+      if (message) this.#tell(message);
       return false;
     }
     const first = this.#first;
@@ -280,19 +357,5 @@ export class ActiveRun implements Run {
     this.#fallback = next;
     this.#conversation = undefined;
     return true;
-  }
-
-  #conclude(durationMs: number): Result {
-    const { status, error } = this.#outcome;
-    const { fallback, onFallback } = this.#first;
-    if (status === "failed" && error) this.events.push({ type: "error", message: error.message, kind: error.kind });
-    this.events.push({ type: "session.ended", status });
-    return withoutUndefined({
-      runId: randomUUID(),
-      ...this.#outcome,
-      usage: totalUsage(this.#attempts.map(({ usage = {} }) => usage)),
-      attempts: fallback?.length || onFallback ? this.#attempts : undefined,
-      durationMs,
-    });
   }
 }

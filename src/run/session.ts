@@ -5,6 +5,7 @@ import { ReinsError } from "../errors.ts";
 import type { AgentOptions, Result, Run, Session, StartSettings, TurnOptions } from "../types.ts";
 import { ignore } from "../util/timing.ts";
 import { listModels } from "../vendor/agents.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { RunContext } from "./context.ts";
 import { conversationFor, prepare } from "./prepare.ts";
 import { ActiveRun } from "./run.ts";
@@ -29,6 +30,11 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
   const turns = new Set<ActiveRun>();
   let last: Promise<unknown> | undefined;
   let isClosed = false;
+  let workspace: Workspace | undefined;
+  const keep = (copy: Workspace): void => {
+    workspace = copy;
+    context.sessionCopies.add(copy);
+  };
 
   /** Puts work in line behind all that was asked of the session before. */
   function inLine<T>(work: (after: Promise<unknown> | undefined) => Promise<T>): Promise<T> {
@@ -54,7 +60,12 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
       );
     let run!: ActiveRun;
     inLine((after) => {
-      run = new ActiveRun(context, turn, settings, { after, state: () => ({ options, conversation }) });
+      run = new ActiveRun(context, turn, settings, {
+        after,
+        state: () => ({ options, conversation }),
+        workspace: () => workspace,
+        keep,
+      });
       turns.add(run);
       return run.done().finally(() => turns.delete(run));
     }).catch(ignore);
@@ -67,6 +78,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     for (const turn of turns) turn.cancel();
     await last;
     await conversation.close();
+    if (workspace && context.sessionCopies.delete(workspace)) workspace.close();
   }
 
   return {
@@ -98,6 +110,11 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
           throw new ReinsError(
             "unsupported-option",
             "A conversation that is not stored (persist: false) cannot be forked.",
+          );
+        if (workspace)
+          throw new ReinsError(
+            "unsupported-option",
+            "A session that works on a copy cannot be forked, since its files would not branch with it.",
           );
         const { resume } = conversation.continuation();
         if (resume) await context.pool.settled(resume);

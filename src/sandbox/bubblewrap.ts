@@ -50,6 +50,7 @@ export function bubblewrapArgs(confinement: Confinement, dir: string): string[] 
     ...standIns.flatMap((standIn) => ["--ro-bind", standIn, standIn]),
     ...links.flatMap(([link, target]) => ["--symlink", target, link]),
     ...sealed.flatMap((path) => ["--remount-ro", path]),
+    ...(confinement.isOffline ? ["--unshare-net"] : []),
     // Without its capabilities, root inside cannot mount the file system writable again.
     ...["--unshare-pid", "--die-with-parent", "--cap-drop", "ALL", "--"],
   ];

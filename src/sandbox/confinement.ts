@@ -13,6 +13,8 @@ export interface Confinement {
   hidden: string[];
   /** Folders that take new files, which the real folder never sees. What they hold already cannot be changed. */
   layered?: string[];
+  /** Whether it has no network but loopback. */
+  isOffline?: boolean;
 }
 
 export interface PathRule {

@@ -3,13 +3,16 @@ import { isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { Launch } from "../launch/launch.ts";
 import { wideningOf } from "../launch/posture.ts";
-import { ancestors, expandHome, gitRoot, isInside, makePrivateFolder, realPath } from "../util/paths.ts";
+import type { AgentOptions } from "../types.ts";
+import { copyAround } from "../util/copies.ts";
+import { ancestors, checkoutRoot, expandHome, gitRoot, isInside, makePrivateFolder, realPath } from "../util/paths.ts";
 import { findProgram } from "../util/programs.ts";
 import { isAllowlisted } from "../vendor/environment.ts";
 import type { Installation } from "../vendor/installation.ts";
 import { type Confinement, existing, isWithin, outermost } from "./confinement.ts";
 import { findSandbox, type Sandbox } from "./programs.ts";
 import { ownFolders, type Reach } from "./reach.ts";
+import { gitFoldersOf } from "./repositories.ts";
 import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, SYSTEM_SECRETS, toolchainPaths } from "./toolchains.ts";
 import { homeAccess } from "./vendor-home.ts";
 
@@ -21,6 +24,8 @@ export interface Containment {
   hidden: string[];
   /** Absent where the sandbox only hides, and leaves reading to the vendor. */
   readable?: string[];
+  /** The checkout whose copy the run works on, where nothing else would keep it from writing there. */
+  original?: string;
 }
 
 export interface ContainedLaunch extends Launch {
@@ -70,6 +75,17 @@ export async function contain(launch: Launch, reach: Reach): Promise<ContainedLa
   return { ...launch, containment, gitPaths: guardsGit && mayWrite ? await reach.gitPaths() : undefined };
 }
 
+/** Even under `full`, a run on a copy does not touch the original. */
+export function guardedOriginal(cwd: string, { permission, workspace, sandbox }: AgentOptions): string | undefined {
+  if (permission !== "full" || workspace !== "copy" || sandbox === "external") return undefined;
+  return copyAround(cwd)?.original ?? cwd;
+}
+
+export function withOriginalGuarded(original: string, cwd: string, hidden: string[]): Confinement {
+  const readOnly = existing([original, gitFoldersOf(original)?.common ?? original]);
+  return { writable: ["/", checkoutRoot(cwd)], readOnly, hidden };
+}
+
 /** What the OS sandbox must do for the posture: hold it alone, hold it along with the vendor, or only keep secrets. */
 function dutyOf(launch: Launch, reach: Reach): "sandbox" | "both" | "secrets" | undefined {
   const { installation, options, draft, template } = launch;
@@ -88,14 +104,15 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
   const { id } = installation.spec;
   const hidden = draft.hide.length > 0 ? pathsToHide(draft.hide, installation) : [];
   const duty = dutyOf(launch, reach);
-  if (!duty && hidden.length === 0) return undefined;
+  const original = guardedOriginal(installation.cwd, options);
+  if (!duty && !original && hidden.length === 0) return undefined;
 
   const sandbox = await findSandbox(installation.cwd);
   if (typeof sandbox === "string") {
     const need =
       hidden.length > 0
         ? `${id} would execute ${hidden.join(", ")}, which only the OS sandbox can hide, and ${sandbox}. Remove it, or pass projectSettings: true (--project-settings) if you trust the checkout.`
-        : `${id} needs the OS sandbox to hold "${permission}" here, and ${sandbox}. If this machine is contained already, pass sandbox: "external" (--sandbox external).`;
+        : `${id} needs the OS sandbox to ${original ? "keep to its copy" : `hold "${permission}" here`}, and ${sandbox}. If this machine is contained already, pass sandbox: "external" (--sandbox external).`;
     throw new ReinsError("uncontained", need);
   }
   // Under `edit` an approved command has what it needs, such as a test run that writes in the checkout.
@@ -109,7 +126,7 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
   const writes = permission === "edit" ? "cwd" : "nothing";
   // Where the vendor decides each call, the sandbox must not block what it is told to allow.
   const isOpen = widening || options.sandbox === "external" || permission === "full";
-  if (!duty) return { sandbox, hidden, writes: isOpen ? "anything" : writes };
+  if (!duty) return { sandbox, hidden, original, writes: isOpen ? "anything" : writes };
   return {
     sandbox,
     hidden: [...hidden, ...reach.unreadable],
@@ -124,6 +141,7 @@ export function confine(launch: ContainedLaunch, dir: string, files: string[]): 
   const containment = launch.containment as Containment;
   const { writes, hidden } = containment;
   const { cwd } = installation;
+  if (containment.original) return withOriginalGuarded(containment.original, cwd, hidden);
   if (writes === "anything") return { writable: ["/"], readOnly: [], hidden };
   const home = homeAccess(installation, dir);
   const canEdit = writes === "cwd";

@@ -4,10 +4,11 @@ import { join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { LaunchInputs } from "../launch/scope.ts";
 import type { AgentOptions, Permission } from "../types.ts";
+import { copyAround } from "../util/copies.ts";
 import { cacheDir, configDir, expandHome, gitRoot, realPath, stateDir, XDG_FOLDERS } from "../util/paths.ts";
 import type { Installation } from "../vendor/installation.ts";
 import { existing, isWithin, outermost } from "./confinement.ts";
-import { gitPathsIn, linkedGitDirs } from "./repositories.ts";
+import { gitFoldersOf, gitPathsIn } from "./repositories.ts";
 import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, SYSTEM_SECRETS, toolchainPaths } from "./toolchains.ts";
 
 /** What an agent may read below `full`, the system and toolchains aside. */
@@ -40,10 +41,16 @@ function privateEntries(home: string): string[] {
     .map((name) => join(home, name));
 }
 
-export function reachOf({ cwd, env }: Installation, options: AgentOptions): Reach {
+/** The top of the git checkout that holds `cwd`. A repository of dotfiles does not make the whole home one. */
+export function checkoutOf(cwd: string, env: NodeJS.ProcessEnv): string | undefined {
   const root = gitRoot(cwd);
-  // A repository of dotfiles does not make the whole home a checkout.
-  const checkout = root && !isCrowded(root, env) ? [root, ...linkedGitDirs(root)] : [cwd];
+  return root && !isCrowded(root, env) ? root : undefined;
+}
+
+export function reachOf({ cwd, env }: Pick<Installation, "cwd" | "env">, options: AgentOptions): Reach {
+  const root = checkoutOf(cwd, env);
+  const history = root ? [gitFoldersOf(root)?.common ?? [], copyAround(cwd)?.borrowed ?? []].flat() : [];
+  const checkout = root ? [root, ...history.filter((folder) => !isWithin([root], folder))] : [cwd];
   const named = namedPaths(options, cwd);
   const areas = existing([...checkout, ...named]);
   const secrets = [

@@ -15,19 +15,25 @@ function pathIn(file: string, pattern: RegExp, base: string): string | undefined
 
 const gitDirOf = (dotGit: string): string | undefined => pathIn(dotGit, /^gitdir: (.+)/, join(dotGit, ".."));
 
-/** The folders outside a linked worktree or a submodule that git needs. A checkout could name any, so they must name it too. */
-export function linkedGitDirs(root: string): string[] {
-  const gitDir = gitDirOf(join(root, ".git"));
-  if (!gitDir) return [];
-  if (pathIn(join(gitDir, "config"), /^\s*worktree = (.+)/m, gitDir) === root) return [gitDir];
-  const common = pathIn(join(gitDir, "commondir"), /(.+)/, gitDir);
-  const isWorktree = pathIn(join(gitDir, "gitdir"), /(.+)/, gitDir) === join(root, ".git");
-  return isWorktree &&
-    common === resolve(gitDir, "../..") &&
-    gitDir.startsWith(join(common, "worktrees")) &&
-    !isWithin([root], gitDir)
-    ? [common]
-    : [];
+export interface GitFolders {
+  /** It holds the index and HEAD. */
+  own: string;
+  /** It holds the objects, the refs and the settings. */
+  common: string;
+}
+
+/** The git folders of the repository at `root`. A checkout could name any, so those outside it must name it too. */
+export function gitFoldersOf(root: string): GitFolders | undefined {
+  const dotGit = join(root, ".git");
+  if (realPath(dotGit) === dotGit && statOf(dotGit)?.isDirectory()) return { own: dotGit, common: dotGit };
+  const own = gitDirOf(dotGit);
+  if (!own) return undefined;
+  if (pathIn(join(own, "config"), /^\s*worktree = (.+)/m, own) === root) return { own, common: own };
+  const common = pathIn(join(own, "commondir"), /(.+)/, own);
+  const isWorktree = pathIn(join(own, "gitdir"), /(.+)/, own) === dotGit && common === resolve(own, "../..");
+  return isWorktree && own.startsWith(join(common, "worktrees")) && !isWithin([root], own)
+    ? { own, common }
+    : undefined;
 }
 
 async function findDotGits(cwd: string): Promise<string[]> {
@@ -69,7 +75,7 @@ function canRunCode(dotGit: string, known: string[]): boolean {
 
 /**
  * No sandbox can forbid a name that does not exist yet. So this notes the repositories under `cwd`, and returns a function
- * that renames each `.git` which has appeared since and would make the user's git run something. That gives the new paths.
+ * that renames each `.git` which has appeared since and would make the user's git run something. That gives a notice for each.
  */
 export function watchRepositories(cwd: string, known: string[]): () => Promise<string[]> {
   const numberOf = (path: string): bigint | undefined => statOf(path)?.ino;
@@ -80,7 +86,7 @@ export function watchRepositories(cwd: string, known: string[]): () => Promise<s
     return outermost(planted).map((path) => {
       const harmless = `${path}.disarmed-${Date.now()}`;
       renameSync(path, harmless);
-      return harmless;
+      return `A new .git would have made git run a command, so it was renamed to ${harmless}.`;
     });
   };
 }

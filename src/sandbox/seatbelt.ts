@@ -3,6 +3,8 @@ import { type Confinement, type PathRule, rulesOf } from "./confinement.ts";
 /** Where macOS keeps what users own. All else is the system's, which programs need in ways that no list foresees. */
 const USERS_PLACES = ["/Users", "/Volumes", "/private/tmp", "/private/var/tmp", "/private/var/root"];
 
+const LOOPBACK_ONLY = '(deny network-outbound)(allow network-outbound (remote ip "localhost:*"))';
+
 const CLAUSES: Record<PathRule["access"], (within: string) => string> = {
   read: (within) => `(allow file-read* ${within})`,
   // Seatbelt has no layers. A lock is the one new file that a login needs, and that cannot be run.
@@ -28,6 +30,7 @@ export function seatbeltArgs(confinement: Confinement): string[] {
     confinement.readable ? unseen : "",
     ...clauses,
     confinement.readable ? "(allow file-read-metadata)" : "",
+    confinement.isOffline ? LOOPBACK_ONLY : "",
   ].join("");
   return ["-p", profile, ...rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`])];
 }

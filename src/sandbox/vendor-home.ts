@@ -36,7 +36,10 @@ function ownPaths({ spec, home, env }: Installation): string[] {
 const isUndescribed = ({ spec: { home } }: Installation): boolean => Boolean(home && !home.writable && !home.protect);
 
 /** What a process may do in the vendor's home. Creates the paths that must exist to be mounted. */
-export function homeAccess(installation: Installation, dir: string): Required<Omit<Confinement, "hidden">> {
+export function homeAccess(
+  installation: Installation,
+  dir: string,
+): Required<Omit<Confinement, "hidden" | "isOffline">> {
   const { spec, home, env } = installation;
   if (!home) return { readable: ownPaths(installation), writable: [], readOnly: [], layered: [] };
   const { seed = {}, writable = ["./"], protect = [], layered = [], readable = [] } = spec.home ?? {};

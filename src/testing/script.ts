@@ -1,11 +1,16 @@
 import { expand } from "../rules/template.ts";
 import { jsonEscape } from "../util/text.ts";
+
 export interface ScriptedToolCall {
   name: string;
   /** A string is sent as a free-form tool call, where the API has those. */
   input: unknown;
   namespace?: string;
 }
+
+/** Something to do, with whichever offered tool does that job. A relative path is from the run's folder. */
+export type ScriptStep =
+  { read: string } | { write: string; text: string } | { run: string } | { call: string; input?: unknown };
 
 /** What the scripted model does. Every reply reports 120 input tokens, 20 of them cached, and 7 output tokens. */
 export interface Script {
@@ -21,6 +26,8 @@ export interface Script {
   delayMs?: number;
   /** Wait before each reply. */
   thinkMs?: number;
+  /** Makes these first, one after another, on any vendor. One for which no tool is offered is skipped. */
+  steps?: ScriptStep[];
   /** Calls this tool first, and answers once its result arrives. */
   tool?: ScriptedToolCall;
   /** Several such calls, one after another. */
@@ -51,7 +58,7 @@ export function script(steps: Script): string {
   return `<<script ${escaped}>>`;
 }
 
-function strings(value: unknown): string[] {
+export function strings(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return value && typeof value === "object" ? Object.values(value).flatMap(strings) : [];
 }
@@ -93,14 +100,14 @@ export function placeIn(body: Fields, otherwise: Script): { steps: Script; answe
   return { steps, answered: turns.slice(at + 1).filter(isToolResult).length };
 }
 
-/** The one reply that a request is due: the next tool call, or the answer. */
-export function nextReply(body: Fields, otherwise: Script): Script {
+/** The one reply that a request is due: the next tool call, or the answer. `planned` has the calls for its `steps`. */
+export function nextReply(body: Fields, otherwise: Script, planned: ScriptedToolCall[] = []): Script {
   const { steps, answered } = placeIn(body, otherwise);
-  const tool = (steps.tools ?? [steps.tool])[answered];
+  const tool = [...planned, ...(steps.tools ?? [steps.tool])][answered];
   return tool ? { tool, text: steps.before ?? "", thinkMs: steps.thinkMs } : { ...steps, tool: undefined };
 }
 
 /** One of a spec's `verify` calls, with its placeholders filled. */
-export function fillCall(call: ScriptedToolCall, values: Record<string, string | undefined>): ScriptedToolCall {
-  return { ...call, input: expand(call.input, values) };
+export function fillCall(call: ScriptedToolCall, values: Fields): ScriptedToolCall {
+  return expand(call, values) as ScriptedToolCall;
 }

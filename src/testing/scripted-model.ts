@@ -3,6 +3,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { json as readJson } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentSpec } from "../spec/schema.gen.ts";
 import { jsonEscape } from "../util/text.ts";
 import { breaksOff, DIALECTS } from "./dialects.ts";
 import { replier } from "./replies.ts";
@@ -24,6 +25,8 @@ export interface ScriptedModelOptions {
   script?: Script;
   /** How many of the newest requests to keep in `requests`. Default: 1,000. */
   keep?: number;
+  /** Specs of your own, whose `verify` calls make a script's `steps` work on their vendors. */
+  specs?: AgentSpec[];
 }
 
 export interface ScriptedModel extends AsyncDisposable {
@@ -39,9 +42,9 @@ const DROP_AFTER_MS = 200;
 
 /** Starts a model on loopback that speaks the APIs of the real ones, so that vendor CLIs run with no account. */
 export async function startModel(options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
-  const { port = 0, onRequest, script = {}, keep = 1000 } = options;
+  const { port = 0, onRequest, script = {}, keep = 1000, specs = [] } = options;
   const requests: ModelRequest[] = [];
-  const replyTo = replier(script);
+  const replyTo = replier(script, specs);
 
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const body = ((await readJson(incoming).catch(() => null)) ?? {}) as Record<string, unknown>;

@@ -20,10 +20,7 @@ export interface Scripted extends AsyncDisposable {
 }
 
 /** Starts the scripted model, and makes the options that run real vendor CLIs on it with no account. */
-export async function scripted({
-  specs,
-  ...settings
-}: ScriptedModelOptions & { specs?: AgentSpec[] } = {}): Promise<Scripted> {
+export async function scripted(settings: ScriptedModelOptions = {}): Promise<Scripted> {
   const model = await startModel(settings);
   const home = makeScratch();
   const optionsFor = (spec: AgentSpec): AgentOptions => {
@@ -44,7 +41,7 @@ export async function scripted({
     };
   };
   const builtin = new Registry();
-  const all = specs ?? builtin.ids.map((id) => builtin.get(id).spec);
+  const all = settings.specs ?? builtin.ids.map((id) => builtin.get(id).spec);
   const close = async (): Promise<void> => {
     await model.close();
     removeScratch(home);

@@ -4,9 +4,11 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { tinyglobby } from "#libraries";
+import { ReinsError } from "../errors.ts";
 import { gitRoot } from "./paths.ts";
 import { findProgram } from "./programs.ts";
 import { MiB } from "./text.ts";
+import { ignore } from "./timing.ts";
 
 type Env = Record<string, string | undefined>;
 
@@ -28,9 +30,9 @@ const COMMANDS: [RegExp, string][] = [
 
 const LIMITS = { maxBuffer: 256 * MiB, timeout: 60_000, windowsHide: true };
 
-function gitProgram(cwd: string): string {
+export function gitProgram(cwd: string): string {
   const program = findProgram("git", cwd);
-  if (!program) throw new Error("git is not on PATH.");
+  if (!program) throw new ReinsError("not-found", "git is not on PATH. Install it, in version 2.32 or newer.");
   return program;
 }
 
@@ -87,8 +89,15 @@ export async function inertGitEnv(cwd: string, env: Env): Promise<Record<string,
   return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(first + settings.length), GIT_OPTIONAL_LOCKS: "0" };
 }
 
+/** The host's environment, without what would point git at another repository. */
+export function usersEnv(): Env {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/.test(name)),
+  );
+}
+
 async function ownGitEnv(cwd: string): Promise<Env> {
-  const own = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_")));
+  const own = usersEnv();
   return { ...own, ...(await inertGitEnv(cwd, own)), GIT_ALLOW_PROTOCOL: "" };
 }
 
@@ -97,7 +106,28 @@ export async function git(cwd: string, args: string[]): Promise<string> {
   return run(cwd, args, await ownGitEnv(cwd));
 }
 
-/** The same without execa, for a warm run, where a millisecond counts. */
+/** Runs git as it is told. Without execa, since it is on the path of warm runs, where a millisecond counts. */
+export function runGit(
+  program: string,
+  args: string[],
+  {
+    input,
+    maxBuffer = Number.POSITIVE_INFINITY,
+    ...place
+  }: { cwd: string; env: Env; input?: Buffer; maxBuffer?: number },
+): Promise<Buffer> {
+  const running = promisify(execFile)(program, args, {
+    ...place,
+    maxBuffer,
+    encoding: "buffer",
+    windowsHide: true,
+    timeout: 10 * LIMITS.timeout,
+  });
+  running.child.stdin?.on("error", ignore).end(input);
+  return running.then(({ stdout }) => stdout);
+}
+
+/** As `git`, for a warm run. */
 export async function quickGit(cwd: string, args: string[]): Promise<string> {
-  return (await promisify(execFile)(gitProgram(cwd), args, { ...LIMITS, cwd, env: await ownGitEnv(cwd) })).stdout;
+  return String(await runGit(gitProgram(cwd), args, { cwd, env: await ownGitEnv(cwd), maxBuffer: LIMITS.maxBuffer }));
 }

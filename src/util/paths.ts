@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 
 /** Whether `path` is `parent` or lies under it, by name alone: resolve links first. */
 export function isInside(parent: string, path: string): boolean {
@@ -15,6 +15,11 @@ export function realPath(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The real path of what may not exist yet. */
+export function realPathToBe(path: string): string {
+  return realPath(path) ?? join(realPathToBe(dirname(path)), basename(path));
 }
 
 /** `folder`, then each folder above it. */

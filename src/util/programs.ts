@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { copyAround } from "./copies.ts";
 import { checkoutRoot, isInside, realPath } from "./paths.ts";
 
 export function isExecutable(path: string): boolean {
@@ -25,10 +26,12 @@ export function isExecutable(path: string): boolean {
 /** The folders of a PATH value that the checkout at `cwd` has no say in. */
 export function trustedPath(path: string | undefined, cwd?: string): string[] {
   const folders = (path ?? "").split(delimiter).filter(isAbsolute);
-  const root = cwd && checkoutRoot(cwd);
+  const roots = cwd ? [checkoutRoot(cwd), copyAround(cwd)?.original ?? []].flat() : [];
   // A user who works in their home folder, or above it, has installed what is there.
-  if (!root || isInside(root, realPath(homedir()) ?? homedir())) return folders;
-  return folders.filter((folder) => !isInside(root, folder) && !isInside(root, realPath(folder) ?? folder));
+  const foreign = roots.filter((root) => !isInside(root, realPath(homedir()) ?? homedir()));
+  return folders.filter(
+    (folder) => !foreign.some((root) => isInside(root, folder) || isInside(root, realPath(folder) ?? folder)),
+  );
 }
 
 export function findIn(folders: string[], name: string): string | undefined {

@@ -50,3 +50,16 @@ export function deferred<T>(): { promise: Promise<T>; resolve(value: T): void } 
   });
   return { promise, resolve };
 }
+
+const BREATH_EVERY_MS = 10;
+
+/** For a long loop to await at each step. Now and then it lets other work in, and throws once `signal` has aborted. */
+export function breather(signal?: AbortSignal): () => Promise<void> | undefined {
+  let last = performance.now();
+  const breathe = async (): Promise<void> => {
+    await new Promise(setImmediate);
+    last = performance.now();
+    signal?.throwIfAborted();
+  };
+  return () => (performance.now() - last < BREATH_EVERY_MS ? undefined : breathe());
+}

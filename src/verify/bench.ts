@@ -165,6 +165,8 @@ export class Bench {
       ...{
         tools: {},
         policy: {},
+        workspace: "in-place",
+        check: false,
         mcp: {},
         fallback: [],
         sandbox: "auto",

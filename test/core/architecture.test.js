@@ -15,7 +15,7 @@ const LAYERS = [
   "vendor",
   "config launch",
   "sandbox",
-  "connection",
+  "connection workspace",
   "conversation",
   "run",
   "reins.ts",

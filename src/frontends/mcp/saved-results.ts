@@ -1,11 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Result } from "../../types.ts";
-import { checkoutRoot, isInside, realPath, stateDir } from "../../util/paths.ts";
-
-const realPathToBe = (path: string): string => realPath(path) ?? join(realPathToBe(dirname(path)), basename(path));
+import { checkoutRoot, isInside, realPathToBe, stateDir } from "../../util/paths.ts";
 
 async function resultsFolder(root: string): Promise<string> {
   const folder = join(stateDir(), "mcp-results");

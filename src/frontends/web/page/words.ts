@@ -55,6 +55,7 @@ const FAILURES: Record<ErrorKind | "refused" | "timeout", string> = {
   "permission-denied": "needed something that this posture does not allow.",
   "session-not-found": "no longer has this conversation. Start a new one.",
   "invalid-output": "gave an answer of the wrong shape.",
+  "check-failed": "did not make the check pass.",
   incomplete: "ended before it had finished its answer.",
   "budget-exceeded": "was stopped, because the budget is spent.",
   crashed: "crashed.",
