@@ -7,7 +7,7 @@ export { extractJson } from "./answer/schema.ts";
 export type * from "./api.ts";
 export { ReinsError, type ReinsErrorCode } from "./errors.ts";
 export { totalUsage } from "./events/usage.ts";
-export { couldWrite } from "./launch/posture.ts";
+export { couldLeaveChanges } from "./launch/posture.ts";
 export { createReins } from "./reins.ts";
 export type { AgentSpec, Config } from "./spec/schema.gen.ts";
 export * from "./types.ts";

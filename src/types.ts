@@ -148,6 +148,8 @@ export interface Result<Output = unknown> {
   error?: RunError;
   /** For a run that could write, in a git checkout or on a copy, whatever its status. */
   changes?: Changes;
+  /** Set for a run on a copy, whose `changes` are not in the checkout until they are applied. */
+  workspace?: "copy";
   /** Once the run's `check` has run. */
   check?: CheckResult;
   /** Null when a signal ended the process, or when it outlives the turn (a shared or warm one). */

@@ -7,7 +7,6 @@ import { script } from "../../dist/testing.js";
 import { inTime, startModelProcess } from "../support.mjs";
 
 const THINK_MS = 400;
-const WARM_UP_RUNS = 2;
 
 function askModel() {
   const answer = randomUUID().slice(0, 8);
@@ -49,10 +48,10 @@ async function block(contestant, ask, modelPid) {
 
 const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 
-function summarise(blocks) {
+function summarise(blocks, warmUps) {
   const [{ times, idleMiB }] = blocks;
   // A contestant that keeps nothing between runs warms up only once.
-  const warm = blocks.flatMap((each, index) => each.times.slice(index === 0 || "idleMiB" in each ? WARM_UP_RUNS : 0));
+  const warm = blocks.flatMap((each, index) => each.times.slice(index === 0 || "idleMiB" in each ? warmUps : 0));
   return { median: percentile(warm, 0.5), p95: percentile(warm, 0.95), cold: times[0], runs: warm.length, idleMiB };
 }
 
@@ -66,7 +65,7 @@ export async function measure(id, { title, contestants: make, ask = askModel, ta
     for (const [role, contestant] of [...contestants, ...contestants.toReversed()])
       blocks[role].push(await block(contestant, ask, model.pid));
     const results = Object.fromEntries(
-      contestants.map(([role, { name }]) => [role, { name, ...summarise(blocks[role]) }]),
+      contestants.map(([role, { name, warmUps }]) => [role, { name, ...summarise(blocks[role], warmUps) }]),
     );
     return { title, results, targets: targets(results) };
   } catch (error) {

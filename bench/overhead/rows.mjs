@@ -2,6 +2,7 @@
 import { createReins } from "../../dist/index.js";
 import { standIn } from "../stand-in.mjs";
 import { CLI, checkout, KEY, outputOf } from "../support.mjs";
+import { copiesRow } from "./copies.mjs";
 import * as floors from "./floors.mjs";
 import { launchOf } from "./launch.mjs";
 import * as peers from "./peers.mjs";
@@ -9,7 +10,7 @@ import * as peers from "./peers.mjs";
 const SLOW_RUNS = 4;
 const STREAM_EVENTS = 200_000;
 
-const contestant = (name, open, runs = 13) => ({ name, open, runs });
+const contestant = (name, open, runs = 13, warmUps = 2) => ({ name, open, runs, warmUps });
 
 async function openLibrary(options) {
   const reins = await createReins();
@@ -129,4 +130,6 @@ export const ROWS = {
     },
     targets: ({ reins, floor }) => [less(reins, floor, 0.5)],
   },
+  copy: copiesRow(1, contestant, less),
+  "copy-large": copiesRow(10, contestant, less),
 };

@@ -12,3 +12,8 @@ export function couldWrite(options: AgentOptions): boolean {
   const runsOthersCode = Boolean(mcp || args?.length || projectSettings);
   return permission === "edit" || permission === "full" || Boolean(wideningOf(options)) || runsOthersCode;
 }
+
+/** Whether a run that is cut off may leave something changed. What it did to a copy goes with that, unless it had a free hand or an MCP server. */
+export function couldLeaveChanges(options: AgentOptions): boolean {
+  return couldWrite(options) && (options.workspace !== "copy" || options.permission === "full" || Boolean(options.mcp));
+}

@@ -22,10 +22,12 @@ export interface Played {
 export class RunRecord {
   readonly #listsAttempts: boolean;
   readonly #attempts: Attempt[] = [];
+  readonly #workspace: Result["workspace"];
   #outcome: Outcome;
   #changes: Changes | undefined;
 
-  constructor({ agent, fallback, onFallback }: ResolvedOptions) {
+  constructor({ agent, fallback, onFallback, workspace }: ResolvedOptions) {
+    this.#workspace = workspace === "copy" ? workspace : undefined;
     this.#listsAttempts = Boolean(fallback?.length || onFallback);
     const nothing = { text: "", denials: [], exitCode: null, signal: null, stderr: "" };
     this.#outcome = { ...nothing, status: "cancelled", agent, transport: "auto" };
@@ -83,6 +85,7 @@ export class RunRecord {
       runId: randomUUID(),
       ...this.#outcome,
       changes: this.#changes,
+      workspace: this.#workspace,
       usage: totalUsage(this.#attempts.map(({ usage = {} }) => usage)),
       attempts: this.#listsAttempts ? this.#attempts : undefined,
       durationMs,

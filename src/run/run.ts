@@ -5,6 +5,7 @@ import type { Verdict } from "../conversation/deadlines.ts";
 import type { TurnResult } from "../conversation/turn.ts";
 import { messageOf, ReinsError } from "../errors.ts";
 import { EventLog } from "../events/event-log.ts";
+import { couldLeaveChanges } from "../launch/posture.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import type {
   AgentOptions,
@@ -132,9 +133,7 @@ export class ActiveRun implements Run {
       const { status, error } = played.answer;
       if (status !== "failed" || !error || (error.kind === "budget-exceeded" && this.#context.budget.exhaustion))
         return;
-      // What an agent did to a copy can be taken back. What it did with a free hand or an MCP server cannot.
-      const isUndoable = this.#workplace.isCopy && launch.options.permission !== "full" && !launch.options.mcp;
-      const changed = !isUndoable && played.turns.some(({ mayHaveChanged }) => mayHaveChanged);
+      const changed = couldLeaveChanges(launch.options) && played.turns.some(({ mayHaveChanged }) => mayHaveChanged);
       if (!(await unlessAborted(this.#fallBack(error, changed), signal))) return;
     }
   }

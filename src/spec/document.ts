@@ -52,7 +52,7 @@ function explain({ instancePath, keyword, params, parentSchema, data, message, p
   if (keyword === "enum") {
     return {
       path,
-      message: `expected one of ${params.allowedValues.join(", ")}, not ${found}.${didYouMean(String(data), params.allowedValues)}`,
+      message: `expected one of ${params.allowedValues.join(", ")}, not ${found}.${didYouMean(String(data), params.allowedValues.map(String))}`,
     };
   }
   if (keyword === "type") {

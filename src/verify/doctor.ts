@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Reins, ReinsOptions } from "../api.ts";
 import { withDefaults } from "../config/defaults.ts";
 import { loadSetup, type Setup } from "../config/setup.ts";
@@ -5,12 +6,17 @@ import { messageOf, ReinsError } from "../errors.ts";
 import { createReins } from "../reins.ts";
 import { findSandbox } from "../sandbox/programs.ts";
 import { mainTransport, Registry } from "../spec/registry.ts";
+import { copiesDir } from "../util/copies.ts";
+import { withoutUndefined } from "../util/objects.ts";
+import { MiB } from "../util/text.ts";
 import { keyVariableOf } from "../vendor/environment.ts";
 import { type Installation, locate } from "../vendor/installation.ts";
 import { installedVersion } from "../vendor/probe.ts";
+import { unfinishedApplies } from "../workspace/apply.ts";
+import { clearAbandoned, pooledCopies } from "../workspace/pool.ts";
 
 export interface Finding {
-  /** `config`, `trust`, `sandbox`, `agents` or an agent's id. */
+  /** `config`, `trust`, `sandbox`, `copies`, `apply`, `agents` or an agent's id. */
   subject: string;
   /** A `problem` stops runs; `absent` is an agent that is not installed or is switched off. */
   level: "ok" | "absent" | "warning" | "problem";
@@ -56,6 +62,25 @@ async function checkSandbox(): Promise<Finding> {
     detail: `${sandbox}, so postures that need the OS sandbox are refused`,
     fix: "Make it available, or pass --sandbox external if this machine is contained already.",
   };
+}
+
+async function checkCopies(): Promise<Finding[]> {
+  const salvaged: string[] = [];
+  await clearAbandoned((message) => salvaged.push(message));
+  const copies = pooledCopies().filter(({ path }) => existsSync(path));
+  const inUse = copies.filter(({ holder }) => holder !== "nobody").length;
+  const size = (copies.reduce((sum, { bytes }) => sum + bytes, 0) / MiB).toFixed(1);
+  const warning = (detail: string, fix?: string): Finding =>
+    withoutUndefined({ subject: "copies", level: "warning", detail, fix });
+  const kept = copies.filter(({ holder }) => holder === "kept");
+  return [
+    { subject: "copies", level: "ok", detail: `${copies.length} in ${copiesDir()}, ${inUse} in use, ${size} MiB` },
+    ...salvaged.map((detail) => warning(detail)),
+    ...kept.map(({ path }) =>
+      warning(`${path} has the only record of an agent's work`, "Take what you need from it, then delete it."),
+    ),
+    ...unfinishedApplies().map((detail): Finding => ({ subject: "apply", level: "problem", detail })),
+  ];
 }
 
 async function checkVersion(installation: Installation): Promise<Omit<Finding, "subject">> {
@@ -111,5 +136,5 @@ export async function diagnose(options: ConfigOptions): Promise<Finding[]> {
       detail: "none is installed",
       fix: "Install one of those above.",
     });
-  return [...loaded.findings, await checkSandbox(), ...agents];
+  return [...loaded.findings, await checkSandbox(), ...(await checkCopies()), ...agents];
 }

@@ -11,7 +11,7 @@ import { stateDir } from "../util/paths.ts";
 import { claim, handOver, holderOf, removeClaimed } from "./claim.ts";
 import { type Direction, merge } from "./merge.ts";
 import { PrivateGit } from "./private-git.ts";
-import { howToFinish, journalIn, readJournal, rollBack, swap } from "./swap.ts";
+import { howToFinish, isUnfinished, journalIn, readJournal, rollBack, swap } from "./swap.ts";
 
 const ASK_EVERY_MS = 20;
 
@@ -21,7 +21,7 @@ const journals = (): string => join(stateDir(), "applying");
 export function unfinishedApplies(): string[] {
   const folders = existsSync(journals()) ? readdirSync(journals()).map((name) => join(journals(), name)) : [];
   const left = folders.flatMap((folder) => (holderOf(folder) === "run" ? [] : (readJournal(folder) ?? [])));
-  return left.filter(({ root }) => existsSync(root)).map(howToFinish);
+  return left.filter(isUnfinished).map(howToFinish);
 }
 
 /** All or nothing, and one at a time for each checkout. One that was cut off there is taken back first. */

@@ -21,7 +21,10 @@ export function borrowGit({ original, copy }: Trees, folder: BytePath): string |
   const dotGit = childOf(folder, ".git");
   const dir = join(copy, toText(dotGit));
   const config =
-    textOf(folders ? join(folders.common, "config") : "").replace(/^\s*worktree\s*=.*$/gim, "") + OWN_SETTINGS;
+    textOf(folders ? join(folders.common, "config") : "").replace(
+      /^\s*(worktree|bare|checkStat|trustctime|fsmonitor)\s*=.*$/gim,
+      "",
+    ) + OWN_SETTINGS;
   // The folder itself stays, since a sandbox that is still running has it mounted. New settings would cost a warm process.
   const staying = lookAt(dir, "config")?.isFile() && textOf(join(dir, "config")) === config ? "config" : undefined;
   if (!lookAt(copy, dotGit)?.isDirectory()) removeAt(copy, dotGit);

@@ -3,7 +3,7 @@ import { inflateSync } from "node:zlib";
 import { ReinsError } from "../errors.ts";
 import type { Changes } from "../types.ts";
 import { ignore } from "../util/timing.ts";
-import { type BytePath, childOf, foldersAbove, lookAt, lookWithin, namesIn, toText } from "./byte-paths.ts";
+import { type BytePath, childOf, foldersAbove, lookAt, lookWithin, namesIn, toBytePath, toText } from "./byte-paths.ts";
 import { sectionsOf } from "./patch.ts";
 import { type PrivateGit, splitAtNul, type Version } from "./private-git.ts";
 import { isSame, isStored, LARGEST_FILE, sight } from "./sightings.ts";
@@ -67,7 +67,7 @@ function isBlocked(root: string, path: BytePath, removed: Set<BytePath>): boolea
 export async function merge(
   git: PrivateGit,
   root: string,
-  { patch, bases = [] }: Changes,
+  { patch, files = [], bases = [] }: Changes,
   direction: Direction,
 ): Promise<Step[]> {
   const input = Buffer.from(patch);
@@ -88,6 +88,9 @@ export async function merge(
   await git.run(["apply", ...flags], { input, index: "merged" }).catch((error) => {
     const faults = (error.stderr as Buffer).toString("latin1").replace(/^Applied patch to .* cleanly\.$/gm, "");
     const named = paths.filter((path) => faults.includes(` ${path}:`) || faults.includes(`'${path}'`));
+    // Of a rename, git names one side.
+    const renames = files.flatMap(({ from, path }) => (from ? [[from, path].map(toBytePath)] : []));
+    named.push(...renames.filter((pair) => pair.some((path) => named.includes(path))).flat());
     throw named.length > 0 && !/No space left|quota/.test(faults) ? conflict(named, direction) : error;
   });
   const lines = splitAtNul(await git.run(["ls-files", "-z", "--stage"], { index: "merged" }));

@@ -4,7 +4,7 @@ import { deflateSync } from "node:zlib";
 import type { ChangedFile, Changes } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import { MiB } from "../util/text.ts";
-import { type BytePath, bytesOf, toText } from "./byte-paths.ts";
+import { type BytePath, bytesOf, foldersAbove, toText } from "./byte-paths.ts";
 import type { PrivateGit } from "./private-git.ts";
 import { isSame, isStored, LARGEST_FILE, MOST_AT_ONCE } from "./sightings.ts";
 import type { Edits, Tracker } from "./tracker.ts";
@@ -51,17 +51,12 @@ async function diff(git: PrivateGit, edits: Edits): Promise<{ entries: Entry[]; 
     );
   const treeBefore = indexOf("before").then(() => git.run(["write-tree", "--missing-ok"], { index: "before" }));
   const [tree] = await Promise.all([treeBefore, indexOf("after")]);
+  // `git apply` cannot tell that a link goes by a rename, and would refuse the files in a folder of its name.
+  const isLink = (path: BytePath): boolean =>
+    Object.values(edits.get(path) ?? {}).some((version) => version?.mode === "120000");
+  const renames = [...edits.keys()].some((path) => foldersAbove(path).some(isLink)) ? "--no-renames" : "--find-renames";
   const compare = async (flags: string[], maxBuffer?: number) => {
-    const args = [
-      "diff-index",
-      "--cached",
-      "-z",
-      "--find-renames",
-      "--raw",
-      "--numstat",
-      ...flags,
-      String(tree).trim(),
-    ];
+    const args = ["diff-index", "--cached", "-z", renames, "--raw", "--numstat", ...flags, String(tree).trim()];
     return parseDiff((await git.run(args, { index: "after", maxBuffer })).toString("latin1"));
   };
   try {

@@ -5,6 +5,7 @@ import type { Changes } from "../types.ts";
 import { copyAround } from "../util/copies.ts";
 import { stateDir, writePrivateFile } from "../util/paths.ts";
 import { MiB, parseJson, readTextFile } from "../util/text.ts";
+import { notify } from "../util/timing.ts";
 import { removeAt, toBytePath } from "./byte-paths.ts";
 import { holderOf } from "./claim.ts";
 
@@ -63,7 +64,8 @@ export function findSaved(start: string): SavedChanges {
 /** Notes what has become of changes, if they are saved. */
 export function markSaved({ id }: Changes, state: SavedChanges["state"]): void {
   const saved = /^\w+$/.test(id) && read(id);
-  if (saved) writePrivateFile(fileOf(id), JSON.stringify({ ...saved, state }));
+  // On a full disk the files have been changed all the same.
+  if (saved) notify((text) => writePrivateFile(fileOf(id), text), JSON.stringify({ ...saved, state }));
 }
 
 /** With the copy that was kept for them. */

@@ -13,6 +13,7 @@ import { join } from "node:path";
 import { messageOf } from "../errors.ts";
 import type { Changes } from "../types.ts";
 import { writePrivateFile } from "../util/paths.ts";
+import { notify } from "../util/timing.ts";
 import {
   type BytePath,
   foldersAbove,
@@ -30,6 +31,8 @@ import { contentOf, isFileOrLink, isSame, modeOf } from "./sightings.ts";
 
 /** In the checkout, since only within one file system is a rename a single step that needs no room. */
 const STAGE = ".reins-apply";
+/** There are steps to take back only while this exists. */
+const ADVICE = `${STAGE}/HOW-TO-FINISH.txt`;
 
 /** What is being swapped. It is kept outside the checkout, which must not be able to say what to move. */
 export interface Journal {
@@ -45,6 +48,8 @@ export const journalIn = (folder: string): string => join(folder, "journal.json"
 export function readJournal(folder: string): Journal | undefined {
   return existsSync(journalIn(folder)) ? JSON.parse(readFileSync(journalIn(folder), "utf8")) : undefined;
 }
+
+export const isUnfinished = ({ root }: Journal): boolean => Boolean(lookWithin(root, ADVICE));
 
 export const howToFinish = ({ root, direction }: Journal): string =>
   `Reins was stopped while it changed files in ${root}, so only some of them may be changed. Each is whole. ` +
@@ -90,13 +95,19 @@ function versionAt(root: string, path: BytePath, format: HashFormat): Version | 
 }
 
 /** Takes back the steps that were made. A file that has been edited since stays as it is. */
-export function rollBack({ root, format, steps }: Journal): void {
-  for (const [at, { path, from, to }] of [...steps.entries()].reverse()) {
+export function rollBack(journal: Journal): void {
+  const { root, format, steps } = journal;
+  for (const [at, { path, from, to }] of isUnfinished(journal) ? [...steps.entries()].reverse() : []) {
     const isBeyondLink = foldersAbove(path).some((folder) => lookAt(root, folder)?.isSymbolicLink());
     if (isBeyondLink || !isSame(versionAt(root, path, format), to)) continue;
     if (!from) remove(root, path);
     else if (lookWithin(root, `${STAGE}/old-${at}`)) put(root, path, `old-${at}`);
   }
+  clearStage(root);
+}
+
+function clearStage(root: string): void {
+  if (lookWithin(root, ADVICE)) removeAt(root, ADVICE);
   removeAt(root, STAGE);
 }
 
@@ -127,8 +138,8 @@ export async function swap(
   try {
     writePrivateFile(journalIn(folder), JSON.stringify({ ...journal, steps: [] }));
     mkdirSync(join(root, STAGE), { mode: 0o700 });
-    writeFileSync(join(root, STAGE, "changes.json"), JSON.stringify(changes));
-    writeFileSync(join(root, STAGE, "HOW-TO-FINISH.txt"), `${howToFinish(journal)}\n`);
+    writeFileSync(join(root, STAGE, "changes.json"), JSON.stringify({ ...changes, root }));
+    writeFileSync(join(root, ADVICE), `${howToFinish(journal)}\n`);
     for (const [at, { name, version, stats }] of staged.entries())
       stage(join(root, STAGE, name), version, contents[at] as Buffer, stats);
     writePrivateFile(
@@ -155,8 +166,9 @@ export async function swap(
     removeAt(folder, "journal.json");
     throw error;
   }
-  // In this order, a host that is killed in between leaves nothing that would be taken back.
-  writePrivateFile(journalIn(folder), JSON.stringify({ ...journal, steps: [] }));
-  removeAt(root, STAGE);
-  removeAt(folder, "journal.json");
+  // The files are changed, so nothing fails now. What is left of these goes at the next apply.
+  notify(() => {
+    clearStage(root);
+    removeAt(folder, "journal.json");
+  }, undefined);
 }

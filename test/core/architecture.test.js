@@ -19,7 +19,7 @@ const LAYERS = [
   "conversation",
   "run",
   "reins.ts",
-  "index.ts admin.ts",
+  "index.ts admin.ts admin-changes.ts",
   "testing",
   "verify docs",
   "frontends",
@@ -78,7 +78,7 @@ test("no vendor is named in src/, the list of plugins and help examples aside", 
 
 test("a front end uses the public entry points, the command's own parts and plain utilities", () => {
   const isOpen = (path) =>
-    /^src\/((index|api|types|errors|admin)\.ts|(frontends|util|testing)\/|(verify|docs)\/(index|doctor|report)\.ts)/.test(
+    /^src\/((index|api|types|errors|admin|admin-changes)\.ts|(frontends|util|testing)\/|(verify|docs)\/(index|doctor|report)\.ts)/.test(
       path,
     );
   expect(isOpen("src/config/load.ts")).toBe(false);

@@ -152,7 +152,7 @@ test("every flag in a command-line example exists", async () => {
 test.each(blocks("yaml"))("%s is valid", async (_, code) => {
   const data = parse(code, { merge: true });
   const file = join(scratch({ "example.yaml": code }), "example.yaml");
-  const isConfig = ["agents", "defaults", "mcpServer"].some((key) => key in data);
+  const isConfig = ["agents", "defaults", "mcpServer", "copies"].some((key) => key in data);
   // A piece of a spec is checked as an override of a whole one.
   const piece = {
     agents: { gemini: data.transports || data.verify || data.home ? data : { transports: { cli: data } } },

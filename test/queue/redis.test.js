@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { script } from "../../src/testing/index.ts";
-import { lacksProgram, lacksVendor, ROOT, scratch } from "../support/index.js";
+import { checkout, git, lacksProgram, lacksVendor, ROOT, scratch } from "../support/index.js";
 import { job, project, until } from "./support.js";
 
 async function freePort() {
@@ -45,6 +45,17 @@ describe.skipIf(lacksProgram("redis-server"))("with Redis", () => {
     it.start(["worker", "--redis", ...args], { REINS_REDIS_URL: url, ...env });
   const waiting = () => redis.llen("reins:default:wait");
   const locks = () => redis.keys("reins:default:*:lock");
+
+  test("a worker's edit of a copy is applied to another clone, and a job cannot bring a check", async () => {
+    const edit = { permission: "edit", workspace: "copy" };
+    const it = project([job("a", "echo x > made.txt", edit), job("b", "", { ...edit, check: "touch owned" })]);
+    const [theirs, ours] = [checkout(), checkout()];
+    worker(it, ["--cwd", theirs, "--allow", "edit"]);
+    await it.batch("--redis", url);
+    expect(it.statuses()).toEqual(["a completed", "b refused"]);
+    await it.start(["changes", "apply", "out.jsonl", "--cwd", ours]);
+    expect([theirs, ours].map((cwd) => git(cwd, "status", "--short"))).toEqual(["", "?? made.txt\n"]);
+  });
 
   test("a batch obeys SIGTERM while Redis is down", async () => {
     const port = await freePort();

@@ -1,9 +1,11 @@
 // An agent that is a function of the test, and a way to compare whole trees.
+import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { execa } from "execa";
 import { onTestFinished, vi } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { fakeAgent } from "../../src/testing/index.ts";
-import { scratch } from "../support/index.js";
+import { git, ROOT, scratch } from "../support/index.js";
 
 /** Gives the test a pool and a state folder of its own. Returns them as variables. */
 export function ownFolders() {
@@ -61,3 +63,44 @@ export function treeOf(root, { withGit = false } = {}) {
 export const summary = ({ changes }) => changes.files.map(({ status, path }) => `${status} ${path}`);
 export const lines = (count, change = {}) =>
   Array.from({ length: count }, (_, index) => `${change[index + 1] ?? `line ${index + 1}`}\n`).join("");
+
+/** Dates every file back and lets git note that, so that git trusts its index as in a real checkout. */
+export function aged(root) {
+  execFileSync(
+    "find",
+    [".", "-name", ".git", "-prune", "-o", "-exec", "touch", "-h", "-t", "202001010000", "{}", "+"],
+    { cwd: root },
+  );
+  git(root, "add", "--update");
+  return root;
+}
+
+export const sh = (cwd, line) =>
+  execFileSync(
+    "sh",
+    [
+      "-ec",
+      `git() { command git -c user.name=t -c user.email=t@example.invalid -c protocol.file.allow=always "$@"; }; ${line}`,
+    ],
+    { cwd, encoding: "utf8", stdio: "pipe" },
+  );
+
+/** Runs `body` in a process of its own, with `reins`, `fs` and an agent that calls the body's `act`. */
+export function host(body, options = {}) {
+  const program = `import fs from "node:fs";
+import { createReins } from "${ROOT}/dist/index.js";
+import { fakeAgent } from "${ROOT}/dist/testing.js";
+let act;
+const reply = async ({ cwd }) => (await act(cwd), "Done.");
+const reins = await createReins({ config: false, plugins: [fakeAgent({ reply })], agent: "fake", permission: "edit" });
+${body}`;
+  const [command, ...args] = [
+    ...(options.within ?? []),
+    "node",
+    ...(options.flags ?? []),
+    "--input-type=module",
+    "--eval",
+    program,
+  ];
+  return execa(command, args, { reject: false, env: options.env });
+}

@@ -7,7 +7,13 @@ export interface Flags
       AgentOptions,
       "agent" | "cwd" | "model" | "effort" | "systemPrompt" | "appendSystemPrompt" | "permission"
     >,
-    Pick<AgentOptions, "projectSettings" | "sandbox" | "home" | "transport" | "baseUrl" | "probe" | "persist"> {
+    Pick<
+      AgentOptions,
+      "projectSettings" | "sandbox" | "home" | "transport" | "baseUrl" | "probe" | "persist" | "workspace"
+    > {
+  check?: string;
+  checkAttempts?: number;
+  network?: boolean;
   approve?: string[];
   allowRead?: string[];
   fallback?: string[];
@@ -25,6 +31,12 @@ export interface Flags
 }
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** `agent`, or `agent:model`. */
+export function agentAndModel(text: string): { agent: string; model?: string } {
+  const [agent = "", model] = text.split(/:(.*)/s);
+  return { agent, model };
+}
 
 export function number(text: string): number {
   if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 30.");
@@ -56,6 +68,10 @@ export function addRunFlags(command: Command): Command {
     .option("-m, --model <id>", "the vendor's model")
     .option("--effort <level>", "none, minimal, low, medium, high, xhigh or max")
     .option("--permission <posture>", "none, read-only (the default), edit or full")
+    .option("--workspace <where>", "in-place (the default), or copy to leave the checkout alone")
+    .option("--check <command>", "run this after the agent, and send its output back until it passes")
+    .option("--check-attempts <count>", "how often the check may run (default: 3)", number)
+    .option("--network", "let the check reach the network")
     .option("--approve <rule>", 'let calls such as "Bash(git diff:*)" past the posture; repeatable', repeated)
     .option("--allow-read <path>", "let the agent read this outside the checkout; repeatable", repeated)
     .option("--system-prompt <text>", "replace the vendor's system prompt")

@@ -4,13 +4,14 @@ import { VERSION } from "../../spec/builtin.gen.ts";
 import { addExample } from "./flags.ts";
 import { EXIT, paint, printJson } from "./output.ts";
 
-const COMMANDS = "run agents doctor verify trust models usage history docs batch worker serve mcp ui".split(" ");
+const COMMANDS =
+  "run compare changes agents doctor verify trust models usage history docs batch worker serve mcp ui".split(" ");
 
 const argv = process.argv.slice(2);
 const wantsJson = argv.slice(0, [...argv, "--"].indexOf("--")).some((arg) => arg === "--json" || arg === "--events");
 
-function refuse(code: string, message: string, supported?: string[]): void {
-  if (wantsJson) printJson({ status: "refused", error: { code, message, supported } });
+function refuse(code: string, message: string, { supported, files }: Partial<ReinsError> = {}): void {
+  if (wantsJson) printJson({ status: "refused", error: { code, message, supported, files } });
   process.exitCode = EXIT.refused;
 }
 
@@ -44,6 +45,6 @@ main().catch((error) => {
     return;
   }
   console.error(`${paint("red", "reins:", process.stderr)} ${paint([], messageOf(error))}`);
-  if (ReinsError.isInstance(error)) refuse(error.code, error.message, error.supported);
+  if (ReinsError.isInstance(error)) refuse(error.code, error.message, error);
   else process.exitCode = EXIT.failed;
 });

@@ -4,7 +4,7 @@ import type { Reins, ReinsOptions } from "../../index.ts";
 import { createReins } from "../../index.ts";
 import { withoutUndefined } from "../../util/objects.ts";
 import { expandHome } from "../../util/paths.ts";
-import type { Flags } from "./flags.ts";
+import { agentAndModel, type Flags } from "./flags.ts";
 import { paint } from "./output.ts";
 
 function keyIn(variable: string): string {
@@ -20,21 +20,33 @@ function keyIn(variable: string): string {
   );
 }
 
+export function checkOf({
+  check,
+  checkAttempts: attempts,
+}: Pick<Flags, "check" | "checkAttempts">): ReinsOptions["check"] {
+  if (attempts === undefined) return check;
+  if (check === undefined) throw new ReinsError("invalid-option", "--check-attempts needs --check.");
+  return { command: check, attempts };
+}
+
 export function optionsOf(flags: Flags): ReinsOptions {
   const { agent, cwd, model, effort, systemPrompt, appendSystemPrompt, permission, projectSettings, sandbox, home } =
     flags;
   const { transport, baseUrl, config, trust, concurrency, maxQueue, budgetUsd: usd, budgetTokens: tokens } = flags;
+  const policy = withoutUndefined({
+    allowRead: flags.allowRead?.map((path) => resolve(expandHome(path))),
+    network: flags.network,
+  });
   return withoutUndefined({
     ...{ agent, cwd, model, effort, systemPrompt, appendSystemPrompt, permission, projectSettings, sandbox, home },
     ...{ transport, baseUrl, config, trust, concurrency, maxQueue },
     probe: flags.probe === false ? false : undefined,
     persist: flags.persist === false ? false : undefined,
     tools: flags.approve && { approve: flags.approve },
-    policy: flags.allowRead && { allowRead: flags.allowRead.map((path) => resolve(expandHome(path))) },
-    fallback: flags.fallback?.map((each) => {
-      const [id, name] = each.split(/:(.*)/s);
-      return { agent: id, model: name };
-    }),
+    policy: Object.keys(policy).length > 0 ? policy : undefined,
+    workspace: flags.workspace,
+    check: checkOf(flags),
+    fallback: flags.fallback?.map(agentAndModel),
     timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
     apiKey: flags.apiKeyEnv && keyIn(flags.apiKeyEnv),
     budget: (usd ?? tokens) === undefined ? undefined : withoutUndefined({ usd, tokens }),

@@ -40,14 +40,21 @@ export function showProgress(agent: string): { event(event: AgentEvent): void; e
         line("dim", `→ ${doing}`);
       } else if (event.type === "tool.result" && event.denied)
         line("yellow", `✗ denied: ${oneLine(event.output, 200)}`);
+      else if (event.type === "check.started") {
+        doing = `checking: ${oneLine(event.command, 70)}`;
+        line("dim", `→ ${doing}`);
+      } else if (event.type === "check.ended")
+        line(event.passed ? "green" : "yellow", event.passed ? "✓ the check passed" : "✗ the check failed");
       else if (event.type === "notice") line("dim", `· ${oneLine(event.message, 300)}`);
-      else if (event.type !== "usage") doing = event.type === "message" ? "writing" : "thinking";
+      else if (event.type !== "usage" && event.type !== "check.output")
+        doing = event.type === "message" ? "writing" : "thinking";
     },
     end(result) {
       clearInterval(clock);
       spinner?.stop();
       if (!result) return;
-      const { status, error, usage, durationMs, sessionRef } = result;
+      const { status, error, usage, durationMs, sessionRef, check } = result;
+      if (check && !check.passed) say("dim", check.output.trimEnd().split("\n").slice(-20).join("\n"));
       if (error)
         say(
           "red",

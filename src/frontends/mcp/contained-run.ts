@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import type { Result } from "../../types.ts";
-import type { Flags } from "../cli/flags.ts";
+import { agentAndModel, type Flags } from "../cli/flags.ts";
 import { type RemoteRunOptions, remoteTurnOptions } from "../server/options.ts";
 import { defineTool, type Tool } from "../server/tool.ts";
 import { TOOLS } from "../server/tools.ts";
@@ -11,6 +11,7 @@ import { saveResult } from "./saved-results.ts";
 
 /** About 10,000 tokens: hosts cut or refuse a tool result that is much longer. */
 const MAX_OUTPUT_BYTES = 40_000;
+const MOST_FILES = 200;
 
 export const review = z.object({
   status: z.enum(["completed", "failed", "timeout", "cancelled"]),
@@ -22,6 +23,24 @@ export const review = z.object({
   error: z.object({ kind: z.string(), message: z.string(), retryAt: z.string().optional() }).optional(),
   usage: z.record(z.string(), z.union([z.number(), z.boolean()])),
   durationMs: z.number(),
+  changes: z
+    .object({
+      id: z.string().describe("For the changes tool."),
+      files: z.array(
+        z.object({
+          path: z.string(),
+          status: z.string(),
+          additions: z.number(),
+          deletions: z.number(),
+          from: z.string().optional(),
+        }),
+      ),
+      patch: z.string().describe("Past 40,000 bytes, its head and tail."),
+    })
+    .optional(),
+  check: z
+    .object({ passed: z.boolean(), attempts: z.number(), exitCode: z.number().nullable(), output: z.string() })
+    .optional(),
   resultPath: z.string().optional().describe("A JSON file with the whole Result."),
   saveError: z.string().optional().describe("Why there is no such file."),
 });
@@ -30,10 +49,14 @@ export type Review = z.output<typeof review>;
 
 /** The answer, then what the asking agent should know about it. */
 export function renderReview(outcome: Review): string {
-  const { status, agent, label, text, error, truncated, truncatedContext, resultPath, saveError } = outcome;
+  const { status, agent, label, text, error, truncated, truncatedContext, resultPath, saveError, changes, check } =
+    outcome;
   const notes = [
     `${agent}${label ? ` (${label})` : ""}: ${status}${error ? `, ${error.kind}: ${error.message}` : "."}`,
     truncatedContext.length > 0 && `Context truncated to its head and tail: ${truncatedContext.join(", ")}.`,
+    check && `The check ${check.passed ? "passed" : "failed"} at attempt ${check.attempts}.`,
+    changes &&
+      `It changed ${changes.files.length} files on its copy. The changes have the id ${changes.id}, and are not applied.\n${changes.patch}`,
     truncated && "The answer is truncated to its head and tail.",
     resultPath ? `Whole result: ${resultPath}` : `The result could not be saved: ${saveError}`,
   ];
@@ -42,20 +65,25 @@ export function renderReview(outcome: Review): string {
 
 const capped = (text: string): string => excerpt(textSource(text), MAX_OUTPUT_BYTES).text;
 
-/** The operator's flags, narrowed: no posture past `read-only`, and no fallback to an agent that is not on offer. */
-const containedOptions = (agents: string[], flags: Flags): Partial<RemoteRunOptions> => ({
-  permission: flags.permission === "none" ? "none" : "read-only",
-  fallback: flags.fallback
-    ?.map((each) => each.split(/:(.*)/s))
-    .flatMap(([agent = "", model]) => (agents.includes(agent) ? { agent, model } : [])),
+export type Job = "review" | "edit";
+
+const DESCRIPTIONS: Record<Job, string> = {
+  review: "Asks another coding agent for a review or a second opinion. It works read-only in the project's folder",
+  edit: "Has another coding agent make an edit, and gives its patch and the verdict of the project's check. It works on a private copy of the project",
+};
+
+/** The operator's flags, narrowed: the checkout stays as it is, and no fallback goes to an agent that is not on offer. */
+const containedOptions = (job: Job, agents: string[], flags: Flags): Partial<RemoteRunOptions> => ({
+  ...(job === "edit"
+    ? { permission: "edit", workspace: "copy" }
+    : { permission: flags.permission === "none" ? "none" : "read-only" }),
+  fallback: flags.fallback?.map(agentAndModel).filter(({ agent }) => agents.includes(agent)),
 });
 
-export const containedRun = (agents: string[], flags: Flags): Tool =>
+export const containedRun = (job: Job, agents: string[], flags: Flags): Tool =>
   defineTool({
-    description:
-      "Asks another coding agent for a review or a second opinion. It works read-only in the project's folder " +
-      "and sees nothing of your conversation, so put what it needs in the prompt and in context_refs.",
-    category: "run",
+    description: `${DESCRIPTIONS[job]} and sees nothing of your conversation, so put what it needs in the prompt and in context_refs.`,
+    category: job === "edit" ? "edit" : "run",
     parameters: remoteTurnOptions.pick({ prompt: true, timeoutMs: true }).extend({
       agent: z.enum(agents).describe("The agent to ask."),
       context_refs: z
@@ -74,10 +102,10 @@ export const containedRun = (agents: string[], flags: Flags): Tool =>
       const grounding = reins.specs().find(({ id }) => id === options.agent)?.groundingPrompt;
       const prompt = [grounding, request, ...attachments.map(renderAttachment)].filter(Boolean).join("\n\n");
       const result = (await TOOLS.run.call(
-        { ...options, ...containedOptions(agents, flags), prompt },
+        { ...options, ...containedOptions(job, agents, flags), prompt },
         context,
       )) as Result;
-      const { status, agent, text, error, usage, durationMs } = result;
+      const { status, agent, text, error, usage, durationMs, changes, check } = result;
       // An answer that was paid for is returned even when the disk is full.
       const saved = await saveResult(policy.root, result, label).then(
         (resultPath) => ({ resultPath }),
@@ -93,6 +121,11 @@ export const containedRun = (agents: string[], flags: Flags): Tool =>
         error: error && { ...error, message: capped(error.message) },
         usage: { ...usage },
         durationMs,
+        changes:
+          job === "edit" && changes
+            ? { id: changes.id, files: changes.files.slice(0, MOST_FILES), patch: capped(changes.patch) }
+            : undefined,
+        check,
         ...saved,
       };
     },

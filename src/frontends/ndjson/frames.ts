@@ -13,7 +13,7 @@ const inbound = z.discriminatedUnion("type", [
 
 export type InboundFrame = z.output<typeof inbound>;
 
-export type ErrorFrame = { type: "error"; id: CallId | null; code: string; error: string };
+export type ErrorFrame = { type: "error"; id: CallId | null; code: string; error: string; files?: string[] };
 
 export type OutboundFrame =
   | { type: "ready"; policy: object; tools: object[] }

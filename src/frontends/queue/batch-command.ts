@@ -19,6 +19,8 @@ const WORKER_FLAGS = [
   ...[
     "approve",
     "allowRead",
+    "network",
+    "checkAttempts",
     "projectSettings",
     "sandbox",
     "home",

@@ -28,7 +28,7 @@ export interface Job extends JobRef {
 export interface JobFlags
   extends Pick<
     RunOptions,
-    "cwd" | "agent" | "model" | "effort" | "systemPrompt" | "appendSystemPrompt" | "permission"
+    "cwd" | "agent" | "model" | "effort" | "systemPrompt" | "appendSystemPrompt" | "permission" | "workspace" | "check"
   > {
   scripted?: boolean;
 }
@@ -67,7 +67,7 @@ const inKeyOrder = (_key: string, value: unknown): unknown =>
 
 /** Stored in results files: a change to what goes in here makes every finished job look edited. */
 function fingerprintOf(options: object, flags: JobFlags): string {
-  const { agent, model, effort, systemPrompt, appendSystemPrompt, permission, scripted } = flags;
+  const { agent, model, effort, systemPrompt, appendSystemPrompt, permission, scripted, workspace, check } = flags;
   const all = Object.entries({
     agent,
     model,
@@ -76,6 +76,8 @@ function fingerprintOf(options: object, flags: JobFlags): string {
     appendSystemPrompt,
     permission,
     scripted,
+    workspace,
+    check,
     ...options,
   });
   const shaping = Object.fromEntries(all.filter(([name]) => !INCIDENTAL.includes(name)));

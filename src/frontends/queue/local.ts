@@ -20,7 +20,8 @@ export function localRunner(reins: Reins, flags: WideningFlags & { concurrency?:
       return outcome.error?.message;
     }
     if (outcome.status !== "cancelled") ledger.record(job, outcome);
-    else if (!isRepeatable) ledger.record(job, interrupted("The batch was stopped while this job ran."));
+    else if (!isRepeatable)
+      ledger.record(job, interrupted("The batch was stopped while this job ran.", outcome.changes));
     return lacksRoom ? outcome.error?.message : undefined;
   }
 

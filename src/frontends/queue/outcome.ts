@@ -1,16 +1,18 @@
-import { type AgentOptions, couldWrite, type Reins, type Result } from "../../index.ts";
+import { type AgentOptions, type Changes, couldLeaveChanges, type Reins, type Result } from "../../index.ts";
 import { describeError } from "../server/errors.ts";
 
 /** How a job ended: with its run's Result, refused before it started, or cut off with nobody left to say how far it got. */
-export type Outcome = Result | { status: "refused" | "interrupted"; error: { code: string; message: string } };
+export type Outcome =
+  Result | { status: "refused" | "interrupted"; error: { code: string; message: string }; changes?: Changes };
 
 export function refused(cause: unknown): Outcome {
   const { code, error } = describeError(cause);
   return { status: "refused", error: { code, message: error } };
 }
 
-export const interrupted = (cause: string): Outcome => ({
+export const interrupted = (cause: string, changes?: Changes): Outcome => ({
   status: "interrupted",
+  changes,
   error: {
     code: "interrupted",
     message: `${cause} It may have changed files, so it was not repeated. Check its folder, then use --retry.`,
@@ -18,7 +20,7 @@ export const interrupted = (cause: string): Outcome => ({
 });
 
 /** The operator's flags that can let a run change something. */
-export interface WideningFlags extends Pick<AgentOptions, "agent" | "permission" | "projectSettings"> {
+export interface WideningFlags extends Pick<AgentOptions, "agent" | "permission" | "projectSettings" | "workspace"> {
   approve?: string[];
 }
 
@@ -31,7 +33,10 @@ export function canChange(options: AgentOptions, flags: WideningFlags, { config 
   const fromFlags = { ...flags, tools: { approve: flags.approve } };
   const layers = [options, fromFlags, config.agents?.[agent]?.defaults, config.defaults];
   const permission = layers.find((layer) => layer?.permission)?.permission;
-  return [...layers, ...(options.fallback ?? [])].some((layer) => couldWrite({ ...layer, permission }));
+  const workspace = layers.find((layer) => layer?.workspace)?.workspace;
+  return [...layers, ...(options.fallback ?? [])].some((layer) =>
+    couldLeaveChanges({ ...layer, permission, workspace }),
+  );
 }
 
 const DEFAULT_CONCURRENCY = 4;

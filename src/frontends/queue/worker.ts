@@ -133,7 +133,7 @@ export class QueueWorker {
     };
     const outcome = await reins.run({ ...options, signal, onFallback }).catch(refused);
     if (outcome.status === "cancelled") {
-      return isRepeatable ? undefined : interrupted("Its worker was stopped while this job ran.");
+      return isRepeatable ? undefined : interrupted("Its worker was stopped while this job ran.", outcome.changes);
     }
     const isSetback = outcome.status === "failed" && WORTH_WAITING.includes(outcome.error?.kind);
     if (isSetback) await this.#backOff(outcome.error);

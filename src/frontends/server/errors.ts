@@ -15,15 +15,19 @@ export class CallError extends Error {
 }
 
 /** What a remote caller is told about anything thrown. A `ReinsError` keeps its own code. */
-export function describeError(error: unknown): { code: string; error: string } {
+export function describeError(error: unknown): { code: string; error: string; files?: string[] } {
   const isRefusal = error instanceof CallError || ReinsError.isInstance(error);
-  return { code: isRefusal ? error.code : "internal", error: messageOf(error) };
+  return {
+    code: isRefusal ? error.code : "internal",
+    error: messageOf(error),
+    ...(ReinsError.isInstance(error) && error.files && { files: error.files }),
+  };
 }
 
 /** The schemas are the allowlist. This list only picks the words for a key that they have refused. */
 const OPERATOR_OPTIONS = new Set([
   ...["command", "args", "env", "inheritEnv", "mcp", "baseUrl", "apiKey", "home"],
-  ...["projectSettings", "sandbox", "tools", "probe", "killGraceMs"],
+  ...["projectSettings", "sandbox", "tools", "probe", "killGraceMs", "policy"],
 ]);
 
 /** Throws `policy_denied` for an option that is the operator's alone, and `invalid_params` for any other fault. */

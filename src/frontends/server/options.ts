@@ -34,6 +34,8 @@ const modelChoice = z.strictObject({
 export const remoteSessionOptions = modelChoice.extend({
   cwd: z.string().min(1).optional().describe("A folder under the root folder, relative to it. Default: the root."),
   permission: asInLibrary("permission", "The posture. `edit` and `full` need the operator's --allow."),
+  workspace: asInLibrary("workspace"),
+  check: z.string().optional().describe("The check that the operator has named, which edits get anyway."),
   systemPrompt: asInLibrary("systemPrompt"),
   appendSystemPrompt: asInLibrary("appendSystemPrompt"),
   resume: name.optional().describe("The sessionRef of a conversation of `cwd` to go on with."),

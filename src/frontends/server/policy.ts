@@ -2,8 +2,10 @@ import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Reins } from "../../api.ts";
 import { didYouMean, ReinsError } from "../../errors.ts";
-import type { AgentOptions, Image, Permission } from "../../types.ts";
+import type { AgentOptions, Changes, Image, Permission } from "../../types.ts";
 import { isInside, realPath } from "../../util/paths.ts";
+import { MiB } from "../../util/text.ts";
+import { checkOf } from "../cli/open.ts";
 import { CallError } from "./errors.ts";
 import type { RemoteRunOptions } from "./options.ts";
 
@@ -29,7 +31,11 @@ export interface PolicyOptions {
   /** The instance's own defaults, which decide the posture of a call that names none. */
   agent?: string;
   permission?: Permission;
+  check?: string;
+  checkAttempts?: number;
 }
+
+const MOST_REMEMBERED_BYTES = 256 * MiB;
 
 function parseCategories(items: string[] = []): Category[] {
   const words = items.flatMap((item) => item.toLowerCase().split(/[\s,]+/)).filter(Boolean);
@@ -63,6 +69,9 @@ export class Policy {
   readonly #reins: Reins;
   readonly #defaults: PolicyOptions;
   readonly #started = new Set<string>();
+  /** Oldest first. */
+  readonly #changes = new Map<string, Changes>();
+  #changesBytes = 0;
 
   constructor(reins: Reins, options: PolicyOptions = {}) {
     const root = resolve(options.cwd ?? ".");
@@ -112,6 +121,24 @@ export class Policy {
     this.#started.add(`${agent} ${sessionRef}`);
   }
 
+  /** Lets callers apply or revert what a run here has changed. They can bring no patch of their own. */
+  rememberChanges(changes: Changes): void {
+    const sizeOf = ({ patch, bases = [] }: Changes): number => patch.length + bases.join("").length + 1000;
+    this.#changes.set(changes.id, changes);
+    this.#changesBytes += sizeOf(changes);
+    for (const oldest of this.#changes.values()) {
+      if (this.#changesBytes <= MOST_REMEMBERED_BYTES) return;
+      this.#changes.delete(oldest.id);
+      this.#changesBytes -= sizeOf(oldest);
+    }
+  }
+
+  changesWith(id: string): Changes {
+    const changes = this.#changes.get(id);
+    if (changes) return changes;
+    throw new CallError("invalid_params", `"${id}" is not the id of the changes of a recent run of this server.`);
+  }
+
   /** Some vendors find a conversation by its id alone, whichever folder it was held in. */
   async requireConversation(options: { agent?: string; cwd: string }, sessionRef: string): Promise<void> {
     if (this.#started.has(`${options.agent} ${sessionRef}`)) return;
@@ -132,15 +159,28 @@ export class Policy {
   /** Turns parsed remote options into the library's. The posture is always spelled out, so no default can widen it. */
   async admit<Remote extends Partial<RemoteRunOptions>>(
     remote: Remote,
-  ): Promise<Omit<Remote, "images"> & AgentOptions & { cwd: string; permission: Permission }> {
+  ): Promise<Omit<Remote, "images" | "check"> & AgentOptions & { cwd: string; permission: Permission }> {
     const agent = this.agentOr(remote.agent);
     const permission = remote.permission ?? this.#defaultPermission(agent);
     this.require("run");
     if (permission === "edit" || permission === "full") this.require(permission);
     const cwd = this.resolve(remote.cwd);
     if (remote.resume) await this.requireConversation({ agent, cwd }, remote.resume);
-    const { images, ...plain } = remote;
-    return { ...plain, ...(images && { images: this.images(images) }), cwd, permission };
+    const { images, check, ...plain } = remote;
+    const named = check === undefined ? {} : { check: this.#namedCheck(check, agent) };
+    return { ...plain, ...(images && { images: this.images(images) }), ...named, cwd, permission };
+  }
+
+  /** A check is a shell command, so a caller can only pick the operator's. */
+  #namedCheck(command: string, agent = ""): AgentOptions["check"] {
+    const { agents, defaults } = this.#reins.config;
+    const named = [checkOf(this.#defaults), agents?.[agent]?.defaults?.check, defaults?.check];
+    const check = named.find((each) => each && (typeof each === "string" ? each : each.command) === command);
+    if (check) return check;
+    throw new CallError(
+      "policy_denied",
+      "A caller can run only a check that the operator has named, with --check or in config.",
+    );
   }
 
   #defaultPermission(agent = ""): Permission {

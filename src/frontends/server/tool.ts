@@ -23,6 +23,8 @@ export interface Caller {
   /** For a run, or for all turns of a session that this call opens. Needs the `approve` category. */
   onApproval?: AgentOptions["onApproval"];
   signal?: AbortSignal;
+  /** For a caller that does not keep the patch itself: saves it for `reins changes`. */
+  savesChanges?: boolean;
 }
 
 export interface CallContext extends Caller {

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Result, Run } from "../../types.ts";
 import { ignore } from "../../util/timing.ts";
+import { changeFiles, keepChanges } from "../cli/changes.ts";
 import { CallError, parseParams } from "./errors.ts";
 import { name, type RemoteRunOptions, remoteRunOptions, remoteSessionOptions, remoteTurnOptions } from "./options.ts";
 import { approvalOf, findSession, sessions } from "./sessions.ts";
@@ -46,7 +47,23 @@ const run = defineTool({
     );
     const result = await started.done();
     if (result.sessionRef) context.policy.remember(result.agent, result.sessionRef);
+    if (result.changes) context.policy.rememberChanges(result.changes);
+    if (context.savesChanges) await keepChanges(result, remote.prompt);
     return result;
+  },
+});
+
+const changes = defineTool({
+  description: "Applies what a run changed on a copy to the checkout, or reverts what it changed. All or nothing.",
+  category: "edit",
+  parameters: z.strictObject({
+    action: z.enum(["apply", "revert"]),
+    id: name.describe("The id of a Result's changes."),
+  }),
+  async call({ action, id }, { reins, policy, signal }) {
+    const found = policy.changesWith(id);
+    await changeFiles(reins, found, action, { signal });
+    return { id, files: found.files };
   },
 });
 
@@ -92,4 +109,4 @@ const history = defineTool({
   },
 });
 
-export const TOOLS = { run, cancel, sessions, agents, models, usage, history };
+export const TOOLS = { run, changes, cancel, sessions, agents, models, usage, history };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import type { AgentEvent, Result, ToolCall } from "../../types.ts";
+import { keepChanges } from "../cli/changes.ts";
 import { CallError, describeError } from "../server/errors.ts";
 import type { Entry, LogPage, Settings, Step, ThreadInfo, TurnEnd, TurnStart } from "./protocol.ts";
 
@@ -61,7 +62,11 @@ export class OpenChat {
       if (isStep(event)) this.add(event, turn);
     };
     const end = await work({ signal: stopper.signal, onEvent }).then(
-      ({ status, error, usage, durationMs }): TurnEnd => ({ status, error, usage, durationMs }),
+      async (result): Promise<TurnEnd> => {
+        await keepChanges(result, start.prompt);
+        const { status, error, usage, durationMs } = result;
+        return { status, error, usage, durationMs };
+      },
       (thrown): TurnEnd => {
         const { code, error } = describeError(thrown);
         return { status: "refused", error: { kind: code, message: error } };

@@ -1,16 +1,20 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { ReinsError } from "../../../errors.ts";
 import type { AgentEvent, Reins, Result, RunOptions } from "../../../index.ts";
 import { paceOf } from "../../../util/lines.ts";
 import { isRecord } from "../../../util/objects.ts";
 import { printable } from "../../../util/text.ts";
+import type { EditFlags } from "../finish-edit.ts";
 import { addExample, addRunFlags, type Flags, repeated } from "../flags.ts";
-import { withReins } from "../open.ts";
+import { interruption } from "../interrupt.ts";
+import { checkOf, withReins } from "../open.ts";
 import { describeLaunch, EXIT, paint, printJson } from "../output.ts";
 import { showProgress } from "../progress.ts";
 import { readPrompt } from "../prompt.ts";
 
-interface RunFlags extends Flags, Pick<RunOptions, "resume" | "continue" | "fork"> {
+interface RunFlags extends Flags, EditFlags, Pick<RunOptions, "resume" | "continue" | "fork"> {
   promptFile?: string;
   stdin: boolean;
   image?: string[];
@@ -32,8 +36,7 @@ function printAnswer({ text, output }: Result): void {
 }
 
 async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Promise<void> {
-  const cancel = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => cancel.abort());
+  const signal = interruption();
   const isQuiet = (flags.json || flags.events) && !process.stderr.isTTY;
   const progress = isQuiet || flags.events ? undefined : showProgress(flags.agent as string);
   const onEvent = (event: AgentEvent): void => {
@@ -41,7 +44,7 @@ async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Prom
     else progress?.event(event);
   };
   const settings = { keepEvents: false, pace: paceOf(process.stdout) };
-  const run = await reins.start({ ...options, signal: cancel.signal, onEvent }, settings).catch((error) => {
+  const run = await reins.start({ ...options, signal, onEvent }, settings).catch((error) => {
     progress?.end();
     throw error;
   });
@@ -49,11 +52,18 @@ async function execute(reins: Reins, options: RunOptions, flags: RunFlags): Prom
   if (payer) console.error(paint("dim", `The key in ${payer} pays for this run.`, process.stderr));
   const result = await run.done();
   progress?.end(result);
+  const isEdit = result.changes || flags.patch;
+  // Ahead of the answer, whose reader may leave and take the command with it.
+  const isDone =
+    !isEdit ||
+    (await (
+      await import("../finish-edit.ts")
+    ).finishEdit(reins, result, { ...options, signal }, { ...flags, isQuiet: isQuiet && flags.json }));
   if (flags.json) printJson(result);
   else if (!flags.events) printAnswer(result);
-  process.exitCode = EXIT[result.status];
+  process.exitCode = EXIT[result.status] || (isDone ? EXIT.completed : EXIT.failed);
   // A probe that the cancel overtook must not hold up the exit.
-  if (cancel.signal.aborted) setTimeout(() => process.exit(), 3000).unref();
+  if (signal.aborted) setTimeout(() => process.exit(), 3000).unref();
 }
 
 export function define(command: Command): void {
@@ -71,11 +81,21 @@ export function define(command: Command): void {
     .option("--resume <session>", "go on with this conversation")
     .addOption(new Option("--continue", "go on with the newest conversation in the folder").conflicts("resume"))
     .option("--fork", "with --resume or --continue: branch off under a new id")
+    .option("--patch <file>", "write what changed to this file, as a patch")
+    .addOption(
+      new Option("--apply", "work on a copy, and apply the changes if the run completes").implies({
+        workspace: "copy",
+      }),
+    )
     .option("--json", "print the Result as JSON")
     .addOption(new Option("--events", "print each event as a line of JSON").conflicts("json"))
     .option("--dry-run", "show what would be started, and start nothing");
   addRunFlags(command).action((agent: string, argument: string | undefined, given: RunFlags) => {
     const flags = { ...given, agent };
+    if (flags.apply && flags.workspace !== "copy")
+      throw new ReinsError("invalid-option", "--apply needs --workspace copy.");
+    if (flags.patch && !existsSync(dirname(flags.patch)))
+      throw new ReinsError("invalid-option", `--patch names a file in ${dirname(flags.patch)}, which does not exist.`);
     return withReins(flags, async (reins) => {
       const { resume, fork, image: images } = flags;
       const options = {
@@ -84,6 +104,7 @@ export function define(command: Command): void {
         fork,
         images,
         continue: flags.continue,
+        check: checkOf(flags),
         schema: flags.schema ? await readSchema(flags.schema) : undefined,
       };
       const prompt = await readPrompt(argument, flags.dryRun ? { ...flags, stdin: argument === "-" } : flags);
@@ -102,5 +123,6 @@ export function define(command: Command): void {
     command,
     'git diff | reins run claude "Review this change"',
     'reins run codex --permission edit "Fix the failing test"',
+    'reins run claude --permission edit --check "npm test" --apply "Fix the failing test"',
   );
 }
