@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 
 /** A relative path with one character for each of its bytes. A name need not be UTF-8, and git sorts by bytes. */
 export type BytePath = string;
@@ -39,11 +39,12 @@ export const namesIn = (root: string, folder: BytePath): string[] => readdirSync
 
 /** Follows no link, and is not stopped by a folder that was made read-only. */
 export function removeAt(root: string, path: BytePath): void {
-  if (lookAt(root, path)?.isDirectory()) {
+  const found = lookAt(root, path);
+  if (found?.isDirectory()) {
     chmodSync(under(root, path), 0o700);
     for (const name of namesIn(root, path)) removeAt(root, childOf(path, name));
-  }
-  rmSync(under(root, path), { recursive: true, force: true });
+    rmdirSync(under(root, path));
+  } else if (found) unlinkSync(under(root, path));
 }
 
 /** Files' times move in steps of up to this long, and on old file systems of two seconds. */

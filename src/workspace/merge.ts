@@ -5,7 +5,7 @@ import type { Changes } from "../types.ts";
 import { ignore } from "../util/timing.ts";
 import { type BytePath, childOf, foldersAbove, lookAt, lookWithin, namesIn, toBytePath, toText } from "./byte-paths.ts";
 import { sectionsOf } from "./patch.ts";
-import { type PrivateGit, splitAtNul, type Version } from "./private-git.ts";
+import { isCheckoutPath, type PrivateGit, splitAtNul, type Version } from "./private-git.ts";
 import { isSame, isStored, LARGEST_FILE, sight } from "./sightings.ts";
 
 export type Direction = "apply" | "revert";
@@ -37,7 +37,7 @@ async function pathsIn(git: PrivateGit, input: Buffer): Promise<BytePath[]> {
     throw new ReinsError("invalid-option", `The changes hold no valid patch: ${String(error.stderr).trim()}`);
   });
   const paths = lists.flatMap(splitAtNul).map((line) => line.replace(/^[\d-]+\t[\d-]+\t/, ""));
-  const stray = paths.find((path) => /(^|\/)(\.{0,2}|\.git)(\/|$)/i.test(path));
+  const stray = paths.find((path) => !isCheckoutPath(path));
   if (stray !== undefined)
     throw new ReinsError("invalid-option", `The patch names ${toText(stray)}, which is no file of a checkout.`);
   return [...new Set(paths)];

@@ -88,7 +88,7 @@ export class Mirror {
   }
 
   /** The copy's files that have been changed or removed since the update. */
-  readonly touched = (): Promise<BytePath[]> => this.#ofCopy.changed();
+  readonly touched = (within: BytePath[]): Promise<BytePath[]> => this.#ofCopy.changed(within);
 
   /** Returns the paths that could not be read. `admit` is asked about the bytes to copy, and may throw. */
   async update(signal: AbortSignal, admit: (bytes: number) => Promise<void>): Promise<BytePath[]> {

@@ -5,7 +5,7 @@ import type { ChangedFile, Changes } from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 import { MiB } from "../util/text.ts";
 import { type BytePath, bytesOf, foldersAbove, toText } from "./byte-paths.ts";
-import type { PrivateGit } from "./private-git.ts";
+import { isCheckoutPath, type PrivateGit } from "./private-git.ts";
 import { isSame, isStored, LARGEST_FILE, MOST_AT_ONCE } from "./sightings.ts";
 import type { Edits, Tracker } from "./tracker.ts";
 
@@ -44,20 +44,16 @@ function parseDiff(output: string): { entries: Entry[]; patch: string } {
 
 /** Without a patch where that is past the limit. */
 async function diff(git: PrivateGit, edits: Edits): Promise<{ entries: Entry[]; patch?: string }> {
-  const indexOf = (side: "before" | "after"): Promise<void> =>
-    git.writeIndex(
-      side,
-      [...edits].map(([path, versions]) => [path, versions[side]]),
-    );
-  const treeBefore = indexOf("before").then(() => git.run(["write-tree", "--missing-ok"], { index: "before" }));
-  const [tree] = await Promise.all([treeBefore, indexOf("after")]);
+  const trees = (["before", "after"] as const).map((side) =>
+    git.writeTree([...edits].flatMap(([path, { [side]: version }]) => (version ? [[path, version]] : []))),
+  );
   // `git apply` cannot tell that a link goes by a rename, and would refuse the files in a folder of its name.
   const isLink = (path: BytePath): boolean =>
     Object.values(edits.get(path) ?? {}).some((version) => version?.mode === "120000");
   const renames = [...edits.keys()].some((path) => foldersAbove(path).some(isLink)) ? "--no-renames" : "--find-renames";
   const compare = async (flags: string[], maxBuffer?: number) => {
-    const args = ["diff-index", "--cached", "-z", renames, "--raw", "--numstat", ...flags, String(tree).trim()];
-    return parseDiff((await git.run(args, { index: "after", maxBuffer })).toString("latin1"));
+    const args = ["diff-tree", "-r", "-z", renames, "--raw", "--numstat", ...flags, ...trees];
+    return parseDiff((await git.run(args, { maxBuffer })).toString("latin1"));
   };
   try {
     const { entries, patch } = await compare(PATCH, MAX_PATCH_BYTES);
@@ -94,7 +90,9 @@ async function basesOf(tracker: Tracker, edits: Edits, entries: Entry[]): Promis
 /** What a caller is told of `edits`, as changes to the checkout at `root`. */
 export async function describeEdits(tracker: Tracker, edits: Edits, root: string): Promise<Changes> {
   const changed = [...edits].filter(([, { before, after }]) => !isSame(before, after));
-  const stored: Edits = new Map(changed.filter(([, { before, after }]) => isStored(before) && isStored(after)));
+  const stored: Edits = new Map(
+    changed.filter(([path, { before, after }]) => isCheckoutPath(path) && isStored(before) && isStored(after)),
+  );
   const { entries, patch } = stored.size > 0 ? await diff(tracker.git, stored) : { entries: [], patch: "" };
   const told = new Set(entries.flatMap(({ path, from }) => [path, from]));
   const untold = changed

@@ -28,6 +28,9 @@ const NO_CONVERSION = "* -text -filter -ident !eol !working-tree-encoding !merge
 export const nulSeparated = (items: BytePath[]): Buffer => bytesOf(items.map((item) => `${item}\0`).join(""));
 export const splitAtNul = (output: Buffer): BytePath[] => output.toString("latin1").split("\0").slice(0, -1);
 
+/** Whether a patch may name it: nothing outside the checkout, and nothing of git's own. */
+export const isCheckoutPath = (path: BytePath): boolean => !/(^|\/)(\.{0,2}|\.git)(\/|$)/i.test(path);
+
 /** Makes an empty git folder that can read the objects in `borrowed`. */
 export function makeGitFolder(dir: string, borrowed: string[]): void {
   for (const folder of ["objects/info", "refs", "info"]) mkdirSync(join(dir, folder), { recursive: true });
@@ -36,8 +39,8 @@ export function makeGitFolder(dir: string, borrowed: string[]): void {
   writeFileSync(join(dir, "objects/info/alternates"), lines.join(""));
 }
 
-export function blobId(content: Buffer, format: HashFormat): string {
-  return createHash(format).update(`blob ${content.length}\0`).update(content).digest("hex");
+export function objectId(type: "blob" | "tree", content: Buffer, format: HashFormat): string {
+  return createHash(format).update(`${type} ${content.length}\0`).update(content).digest("hex");
 }
 
 /**
@@ -83,13 +86,40 @@ export class PrivateGit {
 
   /** Not through git, which would touch a borrowed object that has the same content. */
   writeBlob(content: Buffer): string {
-    const id = blobId(content, this.format);
+    return this.#write("blob", content);
+  }
+
+  /** A tree that holds only these files. */
+  writeTree(files: [BytePath, Version][]): string {
+    const [entries, folders] = [new Map<string, Version>(), new Map<string, [BytePath, Version][]>()];
+    for (const [path, version] of files) {
+      const name = path.slice(0, path.indexOf("/") + 1);
+      if (!name) entries.set(path, version);
+      else if (!folders.get(name)?.push([path.slice(name.length), version]))
+        folders.set(name, [[path.slice(name.length), version]]);
+    }
+    // Git sorts a folder by its name with the slash.
+    for (const [name, inner] of folders) entries.set(name, { mode: "40000", id: this.writeTree(inner) });
+    const sorted = [...entries].sort(([a], [b]) => (a < b ? -1 : 1));
+    return this.#write(
+      "tree",
+      Buffer.concat(
+        sorted.flatMap(([name, { mode, id }]) => [
+          bytesOf(`${mode} ${name.replace("/", "")}\0`),
+          Buffer.from(id, "hex"),
+        ]),
+      ),
+    );
+  }
+
+  #write(type: "blob" | "tree", content: Buffer): string {
+    const id = objectId(type, content, this.format);
     const path = join(this.dir, "objects", id.slice(0, 2), id.slice(2));
     if (existsSync(path)) return id;
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(
       `${path}~`,
-      deflateSync(Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]), { level: 0 }),
+      deflateSync(Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]), { level: 0 }),
     );
     renameSync(`${path}~`, path);
     return id;

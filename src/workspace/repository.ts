@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isPlainFile } from "../util/paths.ts";
 import { type BytePath, lookWithin, toText } from "./byte-paths.ts";
+import { IndexFile, MODE_AT, SIZE_AT } from "./index-file.ts";
 import { nulSeparated, PrivateGit, splitAtNul, type Version } from "./private-git.ts";
 import type { RepositoryRecord } from "./repository-record.ts";
 
@@ -15,8 +16,7 @@ const MOST_REMEMBERED = 64;
 export class Repository {
   readonly record: RepositoryRecord;
   readonly #git: PrivateGit;
-  /** `tag mode id stage\tpath\0` for each tracked file, sorted by path. It is searched, since to parse it would take longer. */
-  #listing = "";
+  #index: IndexFile = IndexFile.read("");
 
   constructor(program: string, record: RepositoryRecord) {
     const settings = Object.entries(record.settings).map((pair) => pair.join("="));
@@ -26,7 +26,16 @@ export class Repository {
 
   /** Call it before anything that asks about tracked files. */
   async readIndex(): Promise<void> {
-    this.#listing = (await this.#git.run(["ls-files", "-z", "--stage", "-v"])).toString("latin1");
+    const { dir, format } = this.record;
+    const read = (name: string): IndexFile => IndexFile.read(join(dir, name), format === "sha1" ? 20 : 32);
+    this.#index = read("index");
+    if (this.#index.isWhole) return;
+    // Beside the one that git goes by, whose time must stay.
+    copyFileSync(join(dir, "index"), join(dir, "whole"));
+    await this.#git.run(["update-index", "--index-version=3", "--no-split-index", "--force-write-index"], {
+      index: "whole",
+    });
+    this.#index = read("whole");
   }
 
   get keepsModes(): boolean {
@@ -34,39 +43,36 @@ export class Repository {
   }
 
   tracked(path: BytePath): Version | undefined {
-    const [listing, wanted] = [this.#listing, path.slice(this.record.prefix.length)];
-    for (let low = 0, high = listing.length; low < high; ) {
-      const start = listing.lastIndexOf("\0", ((low + high) >> 1) - 1) + 1;
-      const [tab, end] = [listing.indexOf("\t", start), listing.indexOf("\0", start)];
-      const found = listing.slice(tab + 1, end);
-      if (found < wanted) low = end + 1;
-      else if (found > wanted) high = start;
-      else {
-        const [, mode = "", id = ""] = listing.slice(start, tab).split(" ");
-        return mode === "160000" ? undefined : { mode, id };
-      }
-    }
-    return undefined;
+    const wanted = path.slice(this.record.prefix.length);
+    const place = this.#index.placeOf(wanted);
+    if (this.#index.pathAt(place) !== wanted || this.#isSubmodule(place)) return undefined;
+    return { mode: this.#index.numberAt(place, MODE_AT).toString(8), id: this.#index.idAt(place) };
   }
 
-  /** The tracked paths whose line starts in this way. */
-  #listed(start: string): BytePath[] {
-    const lines = this.#listing.matchAll(new RegExp(`(?:^|\\0)${start}[^\\t]*\\t([^\\0]*)`, "g"));
-    return Array.from(lines, ([, path]) => this.record.prefix + path);
+  readonly #isSubmodule = (place: number): boolean => this.#index.numberAt(place, MODE_AT) === 0o160000;
+
+  #listed(passes: (place: number) => boolean): BytePath[] {
+    return this.#index.where(passes).map((place) => this.record.prefix + this.#index.pathAt(place));
+  }
+
+  get topNames(): BytePath[] {
+    return this.#index.topNames;
   }
 
   get submodules(): BytePath[] {
-    return this.#listed(". 160000").map((path) => `${path}/`);
+    return this.#listed(this.#isSubmodule).map((path) => `${path}/`);
   }
 
   /** The files that the user has told git not to look at. */
   get unwatched(): BytePath[] {
-    return this.#listed("[^H]");
+    return this.#listed((place) => this.#index.isFlagged(place));
   }
 
   /** The tracked files that may differ from the index. */
   async modified(root: string): Promise<BytePath[]> {
-    return (await this.#ask(root, ["diff-files", "-z", "--name-only", "--ignore-submodules"])) ?? this.#listed("");
+    return (
+      (await this.#ask(root, ["diff-files", "-z", "--name-only", "--ignore-submodules"])) ?? this.#listed(() => true)
+    );
   }
 
   /** The files that are neither tracked nor ignored. A repository among them ends with a slash. */
@@ -90,16 +96,13 @@ export class Repository {
     if (!index || !this.#mayConvert(root)) return [];
     let known = convertedByIndex.get(index.path);
     if (known?.changedAt !== index.changedAt) {
-      const listing = (await this.#git.run(["ls-files", "-z", "--stage", "--debug"])).toString("latin1");
-      const files = [...listing.matchAll(/^100\d+ (\w+) \d\t([^\0]*)\0(?:.*\n){4} *size: (\d+)/gm)];
-      const input = Buffer.from(files.map(([, id]) => `${id}\n`).join(""));
+      const files = this.#index.where((place) => !this.#isSubmodule(place));
+      const input = Buffer.from(files.map((place) => `${this.#index.idAt(place)}\n`).join(""));
       const sizes = String(
         await this.#git.run(["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input }),
       ).split("\n");
-      known = {
-        changedAt: index.changedAt,
-        paths: files.flatMap(([, , path = "", size], at) => (size === sizes[at] ? [] : path)),
-      };
+      const differing = files.filter((place, at) => this.#index.numberAt(place, SIZE_AT) !== Number(sizes[at]));
+      known = { changedAt: index.changedAt, paths: differing.map((place) => this.#index.pathAt(place) as BytePath) };
       if (convertedByIndex.size >= MOST_REMEMBERED) convertedByIndex.clear();
       convertedByIndex.set(index.path, known);
     }
@@ -108,9 +111,7 @@ export class Repository {
 
   #mayConvert(root: string): boolean {
     const { settings, objects = "", prefix } = this.record;
-    const inner = [...this.#listing.matchAll(/\/\.gitattributes\0/g)].map(({ index }) =>
-      this.#listing.slice(this.#listing.lastIndexOf("\t", index) + 1, index),
-    );
+    const inner = this.#index.foldersWith(".gitattributes");
     const files = ["", ...inner].map((folder) => join(root, toText(prefix + folder), ".gitattributes"));
     return (
       (settings["core.autocrlf"] ?? "false") !== "false" ||

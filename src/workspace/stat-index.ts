@@ -1,15 +1,15 @@
-import { existsSync, readFileSync, renameSync, type Stats, utimesSync, writeFileSync } from "node:fs";
+import { renameSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { breather } from "../util/timing.ts";
 import { type BytePath, lookAt, TICK_MS } from "./byte-paths.ts";
+import { entryLength, ID_AT, IndexFile, SIZE_AT } from "./index-file.ts";
 import { type PrivateGit, splitAtNul } from "./private-git.ts";
 import { modeOf } from "./sightings.ts";
 
-// Version 2 of git's index format.
-const HEADER = 12;
-const [SIZE_AT, ID_AT, FLAGS_AT, NAME_AT] = [36, 40, 60, 62];
+const [FLAGS_AT, NAME_AT] = [60, 62];
 const CHECKSUM = 20;
-const entryLength = (nameLength: number): number => (NAME_AT + nameLength + 8) & ~7;
+/** Git holds each path against each name. */
+const MOST_NAMES = 64;
 
 /** Git would read each file that is no older than its index. */
 const FAR_FUTURE = new Date("2100-01-01");
@@ -24,7 +24,7 @@ function exactStamp({ ino, mtimeMs, ctimeMs }: Stats, into: Buffer = Buffer.allo
 
 function entryOf(path: BytePath, stats: Stats, isFinal: boolean): Buffer {
   const { ctimeMs, mtimeMs, ino, uid, gid, size } = stats;
-  const entry = Buffer.allocUnsafe(entryLength(path.length)).fill(0);
+  const entry = Buffer.allocUnsafe(entryLength(NAME_AT + path.length)).fill(0);
   // Git compares whole seconds, so within the current one it must be made to ask.
   const isThisSecond = Math.floor(ctimeMs / 1000) >= Math.floor((Date.now() - TICK_MS) / 1000);
   const ctime = isThisSecond || !isFinal ? 0 : ctimeMs / 1000;
@@ -46,7 +46,7 @@ export class StatIndex {
   readonly #name: string;
   readonly #root: string;
   readonly #pending = new Map<BytePath, Buffer | undefined>();
-  #stored: { bytes: Buffer; starts: number[] } | undefined;
+  #stored: IndexFile | undefined;
 
   constructor(git: PrivateGit, name: string, root: string) {
     this.#git = git;
@@ -54,10 +54,13 @@ export class StatIndex {
     this.#root = root;
   }
 
-  /** The files that are not as they were noted, or are gone. */
-  async changed(): Promise<BytePath[]> {
+  /** The files that are not as they were noted, or are gone. With `within`, others than those under these names may be left out. */
+  async changed(within: BytePath[] = []): Promise<BytePath[]> {
     const call = { workTree: this.#root, index: this.#name };
-    const fields = splitAtNul(await this.#git.run(["diff-files", "-z", "--raw"], call));
+    const isShort = within.length <= MOST_NAMES && within.every((name) => /^[\w.@+ -]+$/.test(name));
+    const fields = splitAtNul(
+      await this.#git.run(["diff-files", "-z", "--raw", "--", ...(isShort ? within : [])], call),
+    );
     const changed: BytePath[] = [];
     const breathe = breather();
     for (let at = 0; at < fields.length; at += 2) {
@@ -71,7 +74,9 @@ export class StatIndex {
   }
 
   has(path: BytePath): boolean {
-    return this.#pending.has(path) ? Boolean(this.#pending.get(path)) : this.#pathAt(this.#placeOf(path)) === path;
+    return this.#pending.has(path)
+      ? Boolean(this.#pending.get(path))
+      : this.#index.pathAt(this.#index.placeOf(path)) === path;
   }
 
   /** Unless it `isFinal`, the file counts as changed at the next look. */
@@ -85,64 +90,38 @@ export class StatIndex {
 
   /** The sum of the files' sizes, as last saved. */
   get bytes(): number {
-    const { bytes, starts } = this.#load();
-    return starts.slice(0, -1).reduce((sum, start) => sum + bytes.readUInt32BE(start + SIZE_AT), 0);
+    let sum = 0;
+    for (let place = 0; place < this.#index.count; place++) sum += this.#index.numberAt(place, SIZE_AT);
+    return sum;
   }
 
   save(): void {
     if (this.#pending.size === 0) return;
-    const { bytes, starts } = this.#load();
+    const index = this.#index;
+    const { bytes, starts } = index;
     const header = Buffer.from("DIRC\0\0\0\x02\0\0\0\0", "latin1");
     const pieces = [header] as Buffer[];
-    let [next, count] = [0, starts.length - 1];
+    let [next, count] = [0, index.count];
     for (const path of [...this.#pending.keys()].sort()) {
-      const place = this.#placeOf(path);
-      const [entry, replaces] = [this.#pending.get(path), this.#pathAt(place) === path];
+      const place = index.placeOf(path);
+      const [entry, replaces] = [this.#pending.get(path), index.pathAt(place) === path];
       if (place > next) pieces.push(bytes.subarray(starts[next], starts[place]));
       if (entry) pieces.push(entry);
       next = place + Number(replaces);
       count += Number(Boolean(entry)) - Number(replaces);
     }
     header.writeUInt32BE(count, 8);
-    const whole = Buffer.concat([...pieces, bytes.subarray(starts[next], starts.at(-1)), Buffer.alloc(CHECKSUM)]);
     const file = join(this.#git.dir, this.#name);
+    const whole = Buffer.concat([...pieces, bytes.subarray(starts[next], starts.at(-1)), Buffer.alloc(CHECKSUM)]);
     writeFileSync(`${file}~`, whole);
     utimesSync(`${file}~`, FAR_FUTURE, FAR_FUTURE);
     renameSync(`${file}~`, file);
     this.#pending.clear();
-    this.#stored = undefined;
-    this.#load(whole);
+    this.#stored = new IndexFile(whole);
   }
 
-  /** `starts` has the place of each entry, and of the end of the last. */
-  #load(given?: Buffer): { bytes: Buffer; starts: number[] } {
-    if (this.#stored) return this.#stored;
-    const file = join(this.#git.dir, this.#name);
-    const bytes = given ?? (existsSync(file) ? readFileSync(file) : Buffer.alloc(HEADER));
-    const starts = [HEADER];
-    for (let left = bytes.readUInt32BE(8), at = HEADER; left > 0; left--) {
-      at += entryLength(bytes.readUInt16BE(at + FLAGS_AT));
-      starts.push(at);
-    }
-    this.#stored = { bytes, starts };
+  get #index(): IndexFile {
+    this.#stored ??= IndexFile.read(join(this.#git.dir, this.#name));
     return this.#stored;
-  }
-
-  #pathAt(place: number): BytePath | undefined {
-    const { bytes, starts } = this.#load();
-    const start = starts[place] as number;
-    if (place >= starts.length - 1) return undefined;
-    return bytes.toString("latin1", start + NAME_AT, start + NAME_AT + bytes.readUInt16BE(start + FLAGS_AT));
-  }
-
-  /** Where the path is, or would go. */
-  #placeOf(path: BytePath): number {
-    let [low, high] = [0, this.#load().starts.length - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((this.#pathAt(middle) as BytePath) < path) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }

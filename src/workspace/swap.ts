@@ -26,7 +26,7 @@ import {
   under,
 } from "./byte-paths.ts";
 import { conflict, type Direction, type Step } from "./merge.ts";
-import { blobId, type HashFormat, type PrivateGit, type Version } from "./private-git.ts";
+import { type HashFormat, objectId, type PrivateGit, type Version } from "./private-git.ts";
 import { contentOf, isFileOrLink, isSame, modeOf } from "./sightings.ts";
 
 /** In the checkout, since only within one file system is a rename a single step that needs no room. */
@@ -90,7 +90,7 @@ function remove(root: string, path: BytePath): void {
 function versionAt(root: string, path: BytePath, format: HashFormat): Version | undefined {
   const stats = lookWithin(root, path);
   return isFileOrLink(stats)
-    ? { mode: modeOf(stats), id: blobId(contentOf(root, path, stats) ?? Buffer.of(0), format) }
+    ? { mode: modeOf(stats), id: objectId("blob", contentOf(root, path, stats) ?? Buffer.of(0), format) }
     : undefined;
 }
 

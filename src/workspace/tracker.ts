@@ -17,7 +17,7 @@ export interface TrackedPlace {
   /** Takes the records. */
   dir: string;
   /** For a copy, in which git would take every file for changed: tells the files that may have. */
-  touched?(): Promise<BytePath[]>;
+  touched?(within: BytePath[]): Promise<BytePath[]>;
 }
 
 /** What a copy was made from. */
@@ -89,7 +89,9 @@ export class Tracker {
     const { root, touched } = this.#place;
     const all = [...this.#repositories.values()];
     const [modified, untracked] = await Promise.all([
-      touched?.().then((paths) => paths.filter((path) => this.#tracked(path))) ??
+      touched?.(
+        all.flatMap(({ record, topNames }) => (record.prefix ? record.prefix.split("/").slice(0, 1) : topNames)),
+      ).then((paths) => paths.filter((path) => this.#tracked(path))) ??
         Promise.all(all.map((each) => each.modified(root))),
       Promise.all(all.map((each) => this.#untracked(each))),
     ]);

@@ -75,7 +75,7 @@ test("every command's help has an example, and a mistyped one gets a suggestion"
   const names = [...(await reinsCommand(["--help"])).stdout.matchAll(/^ {2}(?!help|reins)([a-z]+) /gm)].map(
     ([, name]) => name,
   );
-  expect(names).toHaveLength(14);
+  expect(names).toHaveLength(16);
   for (const name of names)
     expect((await reinsCommand([name, "--help"])).stdout).toMatch(new RegExp(`Example:\\n.*reins ${name}`));
   expect(await reinsCommand(["agnets"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("agents") });

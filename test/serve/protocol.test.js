@@ -20,7 +20,7 @@ test("ready comes first, and a run sends its events and then its Result", async 
   const [ready, ...rest] = server.frames;
   expect(ready).toMatchObject({ type: "ready", policy: { root: server.cwd, deny: ["edit", "full", "approve"] } });
   expect(ready.tools.map(({ name }) => name).join(" ")).toBe(
-    "run cancel sessions agents models usage history schedule",
+    "run changes cancel sessions agents models usage history schedule",
   );
   for (const tool of ready.tools)
     expect(tool).toMatchObject({ description: expect.any(String), parameters: { type: "object" } });

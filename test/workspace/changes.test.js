@@ -91,11 +91,13 @@ describe.each(["in-place", "copy"])("%s", (workspace) => {
     );
   });
 
-  test("a repository with no commit, one with SHA-256, and one with a split index", async () => {
+  test("a repository with no commit, one with SHA-256, and an index that is split, compressed or sparse", async () => {
     for (const setUp of [
       "git init -q",
       "git init -q --object-format=sha256; git add .; git commit -qm a",
-      "git init -q; git add .; git update-index --split-index --index-version 4",
+      "git init -q; git add .; git update-index --split-index",
+      "git init -q; git add .; git update-index --index-version 4",
+      "git init -q; mkdir far; touch far/x; git add .; git commit -qm a; git sparse-checkout set --sparse-index near",
     ]) {
       const cwd = scratch({ "a.txt": "a\n", "b.txt": "b\n" });
       sh(cwd, setUp);
