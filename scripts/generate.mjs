@@ -48,7 +48,9 @@ const INSTANCE_OF = {
 
 function writeValidator(name, schemas, exports) {
   const ajv = new Ajv({
-    schemas: JSON.parse(JSON.stringify(schemas), (key, value) => (key === "description" ? undefined : value)),
+    schemas: JSON.parse(JSON.stringify(schemas), (key, value) =>
+      key === "description" && typeof value === "string" ? undefined : value,
+    ),
     keywords: ["tsType", INSTANCE_OF],
     allowUnionTypes: true,
     // Keeps the schema of each error, from which the message suggests what was meant.

@@ -14,6 +14,7 @@ notes:
   - Claude Code replaces `${NAME}` in the settings of an MCP server with that variable.
   - "`tools.allow: [Agent]` adds subagents, which have the same tools. A tool that asks first, such as WebFetch, needs
     `tools.approve`."
+  - "Below `full` it makes `plan` events with `tools.allow: [TodoWrite]`."
   - The cost is Claude Code's own figure, which is a guess for a model that it does not know.
   - As root, `full` needs `IS_SANDBOX=1` in the environment. Reins never sets it for you.
   - Plan limits, the reset time of a used-up plan and cloud logins were not run against a real account.
@@ -41,6 +42,7 @@ tools:
   other: [mcp__*, Agent, Task*, Skill, TodoWrite, ToolSearch, Workflow, ListAgents, SendMessage, AskUserQuestion,
     Monitor, LSP, Cron*, E*PlanMode, E*Worktree, ScheduleWakeup, ReportFindings, "*McpResource*", PushNotification,
     RemoteTrigger, MultiEdit]
+toolInput: { path: { $first: [$.file_path, $.notebook_path, $.path] } }
 denials: No such tool available|--restricted confines
 errors:
   - { match: No conversation found|resume_target_not_found|requires a valid session ID, kind: session-not-found }

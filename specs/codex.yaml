@@ -9,10 +9,11 @@ find:
   native: ["../../codex-{platform}/vendor/*/bin/codex", "../node_modules/@openai/codex-{platform}/vendor/*/bin/codex"]
 verified: { version: 0.177.4 }
 notes:
-  - Codex reports no event for a command that its sandbox stops at once. The model sees the refusal, `denials` does not.
+  - On `cli`, and in a conversation that a new process resumes, Codex reports no event for a command that its sandbox stops at once.
   - Below `full` your own MCP servers and apps are off, and your allow rules run inside the sandbox.
   - On Linux Codex's sandbox needs user namespaces. Without them, or as root inside the OS sandbox of Reins, every
     command below `full` fails.
+  - It makes `plan` events once `tools.update_plan.enabled` is true in your Codex config.
   - Codex tells no cost, so a budget in dollars needs `pricing`.
   - Plan limits and cloud logins were not run against a real account.
 env:
@@ -27,6 +28,12 @@ home:
   protect: [config.toml, hooks.json, rules/, AGENTS.md, agents/, prompts/]
 executes: [.codex/config.toml, .codex/hooks.json, .codex/rules]
 tools: { execute: [command_execution], edit: [file_change], fetch: [web_search], read: [view_image] }
+toolInput:
+  files: $.changes
+  content: { $lookup: [$.kind.type, { add: $.diff }] }
+  oldText: { $lookup: [$.kind.type, { delete: $.diff }] }
+  diff: { $lookup: [$.kind.type, { update: $.diff }] }
+denials: "patch rejected: |: Read-only file system"
 maxPromptChars: 1048576
 errors:
   - { match: no rollout found|invalid (thread|session) id, kind: session-not-found }
@@ -130,6 +137,7 @@ transports:
         also:
           - &noTools { when: { permission: none }, refuse: 'The posture "none" takes no MCP server.' }
           - &noSse { each: mcp, when: { item.value.type: sse }, refuse: Codex has no MCP over SSE. Use http. }
+          - { when: { bridge: $any }, vars: { config: { mcp_servers: { "{bridge}": { tool_timeout_sec: 86400 } } } } }
           # Secrets travel as variables, which the arguments only name.
           - each: mcp
             as: server
@@ -202,6 +210,7 @@ transports:
             output: { $first: [$.item.aggregated_output, $.item.result.content, $.item.error.message] }
             isError: { $lookup: [$.item.status, { failed: true, declined: true }, false] }
             denied: { $lookup: [$.item.status, { declined: true }] }
+        - { when: { item.type: todo_list }, emit: { type: plan, steps: $.item.items } }
         - { when: { type: error }, emit: { type: error, message: $.message } }
         - { when: { type: error, message: { $match: ^Reconnecting } }, emit: &retry { type: finish, reason: discarded } }
         - when: { type: turn.completed }
@@ -224,6 +233,7 @@ transports:
       permissions: "{vars.config.default_permissions}"
       approvalPolicy: never
       approvalsReviewer: user
+      experimentalRawEvents: true
       # Otherwise steering cuts a model call short, whose usage is then never told.
       config: { features.instant_interrupt: false }
     isolated: *isolated
@@ -253,6 +263,7 @@ transports:
               config:
                 mcp_servers.{server.key}:
                   { <<: *server, env: "{server.value.env}", http_headers: "{server.value.headers}" }
+          - { when: { bridge: $any }, session: { config: { "mcp_servers.{bridge}": { tool_timeout_sec: 86400 } } } }
     strictSchema: true
     effort: { none: &s { session: { config: { model_reasoning_effort: "{effort}" } } }, minimal: *s, low: *s,
       medium: *s, high: *s, xhigh: *s, max: *s }
@@ -301,6 +312,16 @@ transports:
               { $first: [$.params.item.aggregatedOutput, $.params.item.result.content, $.params.item.error.message] }
             isError: { $lookup: [$.params.item.status, { failed: true, declined: true }, false] }
             denied: { $lookup: [$.params.item.status, { declined: true }] }
+        - when: &untold { method: item/untold, params.name: [exec_command, apply_patch],
+            params.output: { $match: "(rejected|exited with code [1-9])" } }
+          emit:
+            type: tool.call
+            id: $.params.id
+            parentId: $.parentId
+            name: { $lookup: [$.params.name, { apply_patch: file_change }, command_execution] }
+            input: { command: { $json: { $capture: [$.params.arguments, '"cmd": ?("(?:[^"\\]|\\.)*")'] } }, patch: $.params.input }
+        - { when: *untold, emit: { type: tool.result, id: $.params.id, output: $.params.output, isError: true, denied: true } }
+        - { when: { method: turn/plan/updated, parentId: null }, emit: { type: plan, steps: $.params.plan } }
         - when: { method: thread/tokenUsage/updated }
           emit:
             type: usage

@@ -32,6 +32,7 @@ tools:
   search: [grep, rg, glob]
   fetch: [web_fetch, web_search]
   other: [shell, write, read, url, memory, task, skill, sql, "*_*", "*-*"]
+toolInput: { path: { $first: [$.path, $.paths, $.fileName] }, content: $.file_text, oldText: $.old_str, newText: $.new_str }
 denials: ^Tool '.*' does not exist|^Permission (denied because|to run this tool was denied)
 errors:
   - { match: No session.* matched, kind: session-not-found }

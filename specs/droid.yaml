@@ -34,6 +34,7 @@ tools:
   search: [Grep, Glob, LS]
   fetch: [FetchUrl, WebSearch]
   other: ["MCP:*", "*___*", Task*, TodoWrite, ToolSearch, Skill, ConnectorSearch, GenerateImage, AskUser]
+toolInput: { path: { $first: [$.file_path, $.directory_path, $.path] }, oldText: $.old_str, newText: $.new_str }
 denials: not available|not permitted|EROFS
 errors:
   - { match: insufficient permission, kind: permission-denied }
@@ -78,6 +79,7 @@ transports:
       mcp:
         also:
           - { each: mcp, homeFiles: { .factory/mcp.json: { mcpServers: { "{item.key}": "{item.value}" } } } }
+          - { when: { bridge: $any }, homeFiles: { .factory/mcp.json: { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
           - { each: mcp, unless: { permission: none }, vars: { tools: ["MCP:{item.key}"] } }
       baseUrl:
         also: [{ when: { model: null }, refuse: droid needs a model with baseUrl. }]

@@ -9,6 +9,7 @@ notes:
   - "`effort` and `appendSystemPrompt` are settings of Gemini's home, so they need `apiKey` or `baseUrl`."
   - A rule for `tools.approve` or `tools.deny` is a tool's name, or a command's start as `run_shell_command(git diff)`.
   - With `onApproval`, commands that Gemini knows to only read in `cwd`, such as `ls` and `cat`, run unasked.
+  - On a login it waits ten minutes at most for a function, a question or an allowed command.
   - Below `full`, your own policies give only their deny rules, and these outrank every allow rule.
 env:
   keys: [GEMINI_API_KEY, GOOGLE_API_KEY]
@@ -35,6 +36,7 @@ tools:
   fetch: [web_fetch, google_web_search]
   other: [mcp_*, invoke_agent, activate_skill, update_topic, write_todos, save_memory, ask_user, e*_plan_mode,
     list_background_processes, read_background_output, "*_mcp_resource*", tracker_*, get_internal_docs]
+toolInput: { path: { $first: [$.file_path, $.dir_path, $.path] } }
 denials: ^Tool "[^"]+" not found|^Tool execution .*(denied by policy|requires user confirmation)|^Path not in workspace
 errors:
   - { match: Error resuming session, kind: session-not-found }
@@ -149,7 +151,8 @@ transports:
       appendSystemPrompt: { homeFiles: { .gemini/GEMINI.md: "{appendSystemPrompt}" } }
       mcp:
         also:
-          - { each: mcp, homeFiles: { *settings : { mcpServers: { "{item.key}": "{item.value}" } } } }
+          - &servers { each: mcp, homeFiles: { *settings : { mcpServers: { "{item.key}": "{item.value}" } } } }
+          - &waits { when: { bridge: $any }, homeFiles: { *settings : { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
           # Over ACP no rule can name a server, so only these start.
           - &allowServers
             unless: [{ permission: none }, { permission: full, isolated: false }]
@@ -251,7 +254,7 @@ transports:
           end: failed
         - { when: { type: result, status: success }, each: $.stats.models, end: completed }
   acp:
-    note: A tool call's `input` holds only the path or command that Gemini shows. A call to a tool that the model was
+    note: A tool call's `input` holds only what Gemini shows, which for an MCP tool is a title. A call to a tool that the model was
       not offered, as under `none`, is refused without an event.
     args: [--acp]
     env: *env
@@ -286,7 +289,11 @@ transports:
       <<: *options
       resume: {}
       images: {}
-      mcp: { also: [*allowServers] }
+      mcp:
+        also:
+          - *allowServers
+          # A server that comes with the session has no field for its time limit.
+          - { when: { bridge: $any, ownHome: true }, session: { params: { mcpServers: [] } }, also: [*servers, *waits] }
       onApproval:
         files:
           policy.toml:
@@ -315,8 +322,15 @@ transports:
             - *name
             - read_file: &file { file_path: $.locations.0.path }
               write_file: { <<: *file, content: $.content.0.newText }
+              replace: { <<: *file, old_string: $.content.0.oldText, new_string: $.content.0.newText }
               run_shell_command: { command: $.title }
+              glob: &pattern { pattern: { $capture: [$.title, "^'(.*)'"] } }
+              grep_search: *pattern
+              list_directory: { dir_path: $.title }
+      # The text of an edit comes only with its result.
+      late: { kind: edit }
     stream:
+      outputsInHistory: true
       sideFile: *logs
       # With a lapsed login it waits for a code on standard input.
       stderr: [{ when: { line: { $match: ^Failed to authenticate with } }, emit: { type: error,

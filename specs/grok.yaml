@@ -35,6 +35,7 @@ tools:
   fetch: [web_fetch, web_search]
   other: [Bash, Edit, Write, Read, Grep, WebFetch, WebSearch, MCPTool, Agent, todo_write, "*_subagent*", scheduler_*,
     search_tool, use_tool, workflow, image_*, reference_to_video, "*__*"]
+toolInput: { path: { $first: [$.file_path, $.target_file, $.target_directory, $.path] }, tool: $.tool_name }
 denials: '`: Tool not found: \w+\n|Denied by permission policy|User (cancelled|rejected) the exec|Read-only file system'
 errors:
   - { match: Session .*not found|No session found, kind: session-not-found }

@@ -168,6 +168,7 @@ transports:
       # Below `full`, the user's own servers stay off.
       mcp:
         also:
+          - { when: { bridge: $any }, env: { KIMI_MCP_TOOL_TIMEOUT_MS: "86400000" } }
           - { each: mcp, vars: { servers: "{vars.servers}|{item.key}__" } }
           - when: { permission: [read-only, edit] }
             vars: { tools: [mcp__*], off: ["mcp__!(__{vars.servers})*"] }
@@ -192,6 +193,8 @@ transports:
       noticeText: ^(Compacting conversation context|Compaction completed)
       ignore: &retry { params.update: { sessionUpdate: notice, title: { $match: retrying } } }
       steer: _session/steering
+      # It sends a command's arguments only after it has asked about it.
+      tool: { input: { $first: [$.rawInput, { $lookup: [$.firstTitle, { Bash: { command: $.content.0.content.text } }] }] } }
     stream:
       rules:
         - { when: *retry, emit: { type: error, message: { $text: ["Retrying ", $.params.update.description] } } }

@@ -37,6 +37,7 @@ tools:
   search: [grep, glob]
   fetch: [webfetch, websearch]
   other: [task, skill, todowrite, question, lsp, list, "*_*"]
+toolInput: { path: { $first: [$.filePath, $.filepath, $.path] }, oldText: $.oldString, newText: $.newString }
 denials: unavailable tool|rule which prevents you|rejected permission
 errors:
   - { match: Session not found, kind: session-not-found }

@@ -128,6 +128,7 @@ transports:
             - each: mcp
               when: { item.value.type: http }
               files: { mcp.json: { mcpServers: { "{item.key}": { httpUrl: "{item.value.url}", url: null } } } }
+            - { when: { bridge: $any }, files: { mcp.json: { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
         baseUrl:
           args: [--auth-type, openai]
           env: { QWEN_USAGE_STATISTICS_ENABLED: "false" }

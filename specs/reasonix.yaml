@@ -28,6 +28,8 @@ tools:
   search: [grep, glob, ls]
   fetch: [web_fetch, web_search]
   other: [mcp__*, Bash, Edit, ask, compress, "*_goal", job_*, todo_write, use_capability, task, notebook_edit, delete_*]
+hidesMcpTools: true
+toolInput: { tool: $.capability_id }
 denials: ^blocked\b|read-only file system|shell sandbox requested but unavailable
 errors:
   - { match: no session matches|session .*not found|unknown session, kind: session-not-found }
@@ -41,6 +43,7 @@ transports:
       # The user's own allow rules outrank the read-only mode.
       - { when: { permission: read-only, settings.permissions.allow.0: $any }, enforcedBy: sandbox }
       - { when: { ownHome: true }, homeFiles: { config.toml: { config_version: 10 } } }
+      - { when: { bridge: $any, ownHome: true }, homeFiles: { config.toml: { tools: { mcp_call_timeout_seconds: 86400 } } } }
     isolated: &isolated { hide: *executes }
     permissions:
       read-only: { enforcedBy: both, args: [--permission-mode, read-only] }

@@ -18,8 +18,8 @@ import type {
 } from "./types.ts";
 
 /** Any run option given here is a default for every run. */
-export interface ReinsOptions
-  extends AgentOptions,
+export interface ReinsOptions<Inputs = Record<string, unknown>>
+  extends AgentOptions<unknown, Inputs>,
     Pick<Config, "concurrency" | "maxQueue" | "budget" | "pricing" | "copies"> {
   /** A config file to use, trusted, in place of the project's; `false` skips project files. */
   config?: string | false;
@@ -37,10 +37,13 @@ export interface Reins extends AsyncDisposable {
   /** The user's and the project's config, merged. */
   readonly config: Config;
   /** Runs a prompt to its end. Rejects only for a set-up problem, with a `ReinsError`. */
-  run<Output = unknown>(options: RunOptions<Output>): Promise<Result<Output>>;
+  run<Output = unknown, Inputs = Record<string, unknown>>(options: RunOptions<Output, Inputs>): Promise<Result<Output>>;
   /** Resolves once the run has passed its set-up checks; it may still wait in the queue. */
-  start<Output = unknown>(options: RunOptions<Output>, settings?: StartSettings): Promise<Run<Output>>;
-  session(options?: AgentOptions): Promise<Session>;
+  start<Output = unknown, Inputs = Record<string, unknown>>(
+    options: RunOptions<Output, Inputs>,
+    settings?: StartSettings,
+  ): Promise<Run<Output>>;
+  session<Inputs = Record<string, unknown>>(options?: AgentOptions<unknown, Inputs>): Promise<Session>;
   /** Prepares the first run with these options. */
   warm(options?: AgentOptions): Promise<void>;
   /** What a run would start. Starts nothing. */

@@ -28,7 +28,8 @@ import { readLimits } from "./vendor/limits.ts";
 const WARM_UP_MS = 60_000;
 
 /** Loads the specs and the config. Any run option given here is a default for every run. */
-export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
+export async function createReins<Inputs = Record<string, unknown>>(given: ReinsOptions<Inputs> = {}): Promise<Reins> {
+  const options = given as ReinsOptions;
   const {
     config: configFile,
     trust,
@@ -123,11 +124,11 @@ export async function createReins(options: ReinsOptions = {}): Promise<Reins> {
 
   const reins: Reins = {
     config,
-    start: (call, settings = {}) => begin(call, settings) as Promise<Run> as Promise<Run<never>>,
-    run: async (call) => (await begin(call, { keepEvents: false })).done() as Promise<Result<never>>,
+    start: (call, settings = {}) => begin(call as RunOptions, settings) as Promise<Run> as Promise<Run<never>>,
+    run: async (call) => (await begin(call as RunOptions, { keepEvents: false })).done() as Promise<Result<never>>,
     async session(call = {}) {
       requireOpen(context);
-      return openSession(context, call);
+      return openSession(context, call as AgentOptions);
     },
     async warm(call = {}) {
       const preparing = context.pool.warm(await launchOf(call, false));

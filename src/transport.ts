@@ -124,6 +124,7 @@ export type Report =
   | ({ type: "tool.call" } & Partial<ToolCall>)
   | ({ type: "tool.result" } & Partial<ToolResult>)
   | ({ type: "usage"; total?: "run" | "conversation" | "earlier"; contextTokens?: number } & Usage)
+  | { type: "plan"; steps: unknown[] }
   | { type: "notice"; message?: string }
   | { type: "error"; message?: string; kind?: ErrorKind; status?: number; retryAt?: string | number; fatal?: boolean }
   | { type: "end"; status: "completed" | "failed" };
@@ -143,4 +144,6 @@ export interface Turn {
   report(report: Report, raw?: unknown): void;
   /** Asks the caller about a call that the posture would deny. A refusal is reported as a denial. Never rejects. */
   approve(call: { id: string; name: string; input: unknown; kind?: ToolKind }): Promise<boolean>;
+  /** What the caller has said in denying the call with this id, if anything. The model must be told it. */
+  reasonFor(id: string): string | undefined;
 }

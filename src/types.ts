@@ -27,11 +27,31 @@ export interface Usage {
   costPartial?: boolean;
 }
 
+/** `oldText` gives way to `newText`. A new file has no `oldText`, and a deleted one no `newText`. */
+export interface TextEdit {
+  path: string;
+  oldText?: string;
+  newText?: string;
+  /** Whether the texts are those of the whole file. */
+  isWhole: boolean;
+}
+
+export interface PlanStep {
+  text: string;
+  status: "pending" | "in-progress" | "completed";
+}
+
 export interface ToolCall {
   id: string;
   name: string;
   kind: ToolKind;
   input: unknown;
+  /** What it runs, without the vendor's shell around it. */
+  command?: string;
+  /** The files and folders that it names. They are absolute, except in a history. */
+  paths?: string[];
+  /** What it changes, where the vendor tells. In an approval, a whole file's `oldText` comes from the disk. */
+  edits?: TextEdit[];
   /** The call that started the subagent which made this one. */
   parentId?: string;
 }
@@ -56,6 +76,8 @@ export type EventBody = { raw?: unknown } & (
   | ({ type: "tool.call" } & ToolCall)
   | ({ type: "tool.result" } & ToolResult)
   | ({ type: "usage" } & Usage)
+  /** The agent's whole plan, each time that it changes. */
+  | { type: "plan"; steps: PlanStep[] }
   | { type: "check.started"; command: string; attempt: number }
   | { type: "check.output"; text: string }
   | { type: "check.ended"; passed: boolean; exitCode: number | null }
@@ -173,15 +195,43 @@ export type Image = string | { data: Uint8Array; mediaType?: string };
 /** A zod schema or any other Standard Schema, or a JSON Schema. */
 export type Schema<Output = unknown> = StandardSchemaV1<unknown, Output> | Record<string, unknown>;
 
-/** Only `true` and `"allow"` let the call go ahead. */
-export type Approval = boolean | "allow" | "deny";
+/** Only `true`, `"allow"` and `{ allow: true }` let the call go ahead. The model is told a denial's `message`. */
+export type Approval = boolean | "allow" | "deny" | { allow: boolean; message?: string };
+
+export interface CallbackContext {
+  /** Aborts when the answer is no longer waited for. */
+  signal: AbortSignal;
+}
+
+/** A tool that runs in the caller's process. */
+export interface AgentFunction<Input = unknown> {
+  /** Tells the model what it does. */
+  description: string;
+  /** The schema of an object. Default: no input. */
+  input?: Schema<Input>;
+  /** A string goes to the model as it is, any other value as JSON, and a throw as the tool's error. */
+  run(input: Input, context: CallbackContext): unknown;
+}
+
+/** `Inputs` has the type of each function's input, by its name. */
+export type AgentFunctions<Inputs = Record<string, unknown>> = { [Name in keyof Inputs]: AgentFunction<Inputs[Name]> };
+
+export interface Question {
+  question: string;
+  /** The answers that the agent suggests, if any. Any other is taken too. */
+  options: string[];
+}
 
 /** Every option but the prompt. Those that a config file can hold too are described by its schema. */
-export interface AgentOptions<Output = unknown> extends RunDefaults {
+export interface AgentOptions<Output = unknown, Inputs = Record<string, unknown>> extends RunDefaults {
   /** The folder the agent works in. Default: the current one. */
   cwd?: string;
   /** Decides a tool call that the posture would deny. One that throws denies. */
-  onApproval?: (call: ToolCall) => Approval | Promise<Approval>;
+  onApproval?: (call: ToolCall, context: CallbackContext) => Approval | Promise<Approval>;
+  /** Tools that run in this process, by name. */
+  functions?: AgentFunctions<Inputs>;
+  /** Lets the agent ask. Without it the agent has no tool for that. */
+  onQuestion?: (question: Question, context: CallbackContext) => string | Promise<string>;
   images?: Image[];
   /** The shape of the answer, which arrives validated as `result.output`. */
   schema?: Schema<Output>;
@@ -203,7 +253,7 @@ export interface AgentOptions<Output = unknown> extends RunDefaults {
   onFallback?: (failure: FailedAttempt) => AttemptOptions | undefined | Promise<AttemptOptions | undefined>;
 }
 
-export interface RunOptions<Output = unknown> extends AgentOptions<Output> {
+export interface RunOptions<Output = unknown, Inputs = Record<string, unknown>> extends AgentOptions<Output, Inputs> {
   prompt: string;
 }
 
@@ -212,7 +262,7 @@ export type ResolvedOptions = Partial<RunOptions> & { agent: string; permission:
 
 export type AttemptOptions = Omit<
   Partial<RunOptions>,
-  "fallback" | "onFallback" | "signal" | "onEvent" | "schema" | "timeoutMs" | "workspace" | "check"
+  "fallback" | "onFallback" | "signal" | "onEvent" | "schema" | "timeoutMs" | "workspace" | "check" | "policy"
 >;
 
 export interface FailedAttempt {
@@ -241,9 +291,15 @@ export type TurnOptions<Output = unknown> = Pick<
   "prompt" | "images" | "schema" | "signal" | "timeoutMs" | "idleTimeoutMs" | "onEvent" | "onStderr"
 >;
 
+export type SwitchOptions = Omit<AgentOptions, "cwd" | "workspace" | "resume" | "continue" | "fork"> & {
+  agent: string;
+};
+
 /** A conversation whose turns run in order. */
 export interface Session extends AsyncDisposable {
-  /** Known once the first turn has started. */
+  /** The agent that it was opened with, or has switched to. A Result names the one that answered. */
+  readonly agent: string;
+  /** That agent's id for the conversation, known once it has started a turn. */
   readonly sessionRef: string | undefined;
   run<Output = unknown>(turn: TurnOptions<Output>): Promise<Result<Output>>;
   start<Output = unknown>(turn: TurnOptions<Output>, settings?: StartSettings): Promise<Run<Output>>;
@@ -253,6 +309,8 @@ export interface Session extends AsyncDisposable {
   reset(): Promise<void>;
   /** Applies from the next turn on. */
   setModel(model: string, effort?: Effort | "default"): Promise<void>;
+  /** Goes on with another agent, which is given the conversation so far. What belongs to one vendor is not passed on. */
+  switchTo(options: SwitchOptions): Promise<void>;
   models(): Promise<ModelInfo[]>;
   /** A new session that branches off this one's conversation. */
   fork(): Promise<Session>;

@@ -21,6 +21,8 @@ export class Reader implements Listener {
   readonly calls: ToolCalls;
   /** Whether the last thing that happened was a refused call. */
   endsOnRefusal = false;
+  /** What the caller has said in denying calls, and the model has not been told. */
+  readonly reasons: string[] = [];
   /** An error that the agent sent as text, if nothing came after it. */
   failure: string | undefined;
   /** The notice of a retry that has not yet led to a whole reply. */
@@ -65,6 +67,7 @@ export class Reader implements Listener {
     if (isApproved) return consent;
     const output = "Denied: the agent offered no way to allow this call just once.";
     if (!consent) turn.report({ type: "tool.result", id: call.id, output, denied: true }, request);
+    this.reasons.push(...[turn.reasonFor(call.id) ?? []].flat());
     this.calls.finish(call.id);
     this.endsOnRefusal = true;
     return refusal(request);
@@ -83,6 +86,9 @@ export class Reader implements Listener {
       case "tool_call_update":
         this.retrying = undefined;
         if (this.calls.update(update, raw) && update.status !== "failed") this.#goesOn();
+        break;
+      case "plan":
+        report({ type: "plan", steps: update.entries }, raw);
         break;
       case "usage_update":
         if (this.#hasSpokenSinceRetry) this.retrying = undefined;

@@ -31,6 +31,7 @@ export interface PluginSettings {
   retryText?: string;
   questions?: unknown;
   tool?: Fields;
+  late?: unknown;
   subagents?: unknown;
   usage?: "turn" | "opened" | "conversation" | false;
   steer?: string;
@@ -43,7 +44,7 @@ const KEYS = {
   session: [...TURN_KEYS, "allow", "ready"],
   plugin: [
     ...["initialize", "authenticate", "answers", "ignore", "noticeText", "errorText", "retryText", "questions"],
-    ...["tool", "subagents", "usage", "steer", "unknownSession"],
+    ...["tool", "late", "subagents", "usage", "steer", "unknownSession"],
   ],
 };
 

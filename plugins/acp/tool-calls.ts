@@ -38,13 +38,15 @@ function outputOf(call: ToolCallUpdate): unknown {
 export class ToolCalls {
   readonly #turn: Turn;
   readonly #fromSpec: (fields: unknown) => unknown;
+  readonly #isLate: (fields: unknown) => boolean;
   readonly #startsSubagent: (fields: unknown) => boolean;
   /** Those with no result yet. */
   readonly #open = new Map<string, Call>();
   readonly #finished = new Set<string>();
 
-  constructor(turn: Turn, { tool = {}, subagents = [] }: PluginSettings) {
+  constructor(turn: Turn, { tool = {}, late = [], subagents = [] }: PluginSettings) {
     this.#turn = turn;
+    this.#isLate = compileMatch(late);
     this.#startsSubagent = compileMatch(subagents);
     this.#fromSpec = compileValue(tool);
   }
@@ -63,7 +65,8 @@ export class ToolCalls {
     const call = this.#merge(update, raw);
     const { status = "pending", rawInput } = call.fields;
     // A call is often announced before its arguments have streamed in.
-    if (status !== "pending" || isFilled(rawInput)) this.#report(call);
+    if ((status !== "pending" || isFilled(rawInput)) && !(status === "in_progress" && this.#isLate(call.fields)))
+      this.#report(call);
     if (status === "completed" || status === "failed") {
       const { output = outputOf(call.fields), isError = status === "failed" } = this.#fromSpec(call.fields) as Fields;
       this.finish(id);
@@ -74,7 +77,11 @@ export class ToolCalls {
 
   /** Reports the call that a permission request is about, and returns all that is known of it. */
   asked(update: ToolCallUpdate, raw: unknown): { call: Described; fields: ToolCallUpdate } {
-    const call = this.#merge({ ...update, toolCallId: this.#idOf(update) }, raw);
+    const toolCallId = this.#idOf(update);
+    const [own, asked] = [this.#open.get(update.toolCallId)?.fields.rawInput, update.rawInput];
+    // A request may show a preview in place of the call's own arguments.
+    const rawInput = isRecord(own) && isRecord(asked) ? { ...own, ...asked } : asked;
+    const call = this.#merge({ ...update, toolCallId, rawInput }, raw);
     this.#report(call);
     // What a request shows is a preview, which must not pass for the call's output.
     const { fields } = call;

@@ -78,10 +78,15 @@ async function converse(peer: Peer, session: OpenSession, turn: Turn, reader: Re
     reader.calls.flush();
     turn.record({ method, result });
     reportUsage(peer, session, turn, result);
-    const wasPutOff = reader.endsOnRefusal && !reader.failure && ["end_turn", "cancelled"].includes(result.stopReason);
+    // A refusal has no field for words, so they follow in a prompt.
+    const reasons = reader.reasons.splice(0).map((reason) => `The user said: ${reason}`);
+    const wasPutOff =
+      (reader.endsOnRefusal || reasons.length > 0) &&
+      !reader.failure &&
+      ["end_turn", "cancelled"].includes(result.stopReason);
     if (!wasPutOff) return reportEnd(turn, reader, result);
     if (round === MOST_GO_ONS) return reportEnd(turn, reader, { ...result, stopReason: "max_turn_requests" });
-    prompt = [{ type: "text", text: GO_ON }];
+    prompt = [{ type: "text", text: [GO_ON, ...reasons].join("\n") }];
   }
 }
 

@@ -1,6 +1,6 @@
-import { type Conversation, type ConversationRequest, onAbort, type Turn } from "../../src/plugin.ts";
+import { type Conversation, type ConversationRequest, ignore, onAbort, type Turn } from "../../src/plugin.ts";
 import { renewInstructions } from "./instructions.ts";
-import type { ApprovalRequest, Item, Notification, OpenedThread } from "./protocol.ts";
+import type { ApprovalRequest, Item, ModelItem, Notification, OpenedThread } from "./protocol.ts";
 import type { Server, ThreadListener } from "./server.ts";
 import { Thread } from "./thread.ts";
 
@@ -12,6 +12,8 @@ class CodexConversation implements Conversation, ThreadListener {
   readonly #threads = new Map<string, Thread>();
   /** The patches under way: a request to approve one holds only its id. */
   readonly #patches = new Map<string, unknown>();
+  /** The model's calls that have no item yet. */
+  readonly #untold = new Map<string, object>();
   #turn: Turn | undefined;
   #started: Promise<unknown> | undefined;
 
@@ -62,6 +64,7 @@ class CodexConversation implements Conversation, ThreadListener {
       this.#turn?.record({ ...notification, parentId, rateLimits: this.#server.rateLimits });
     else this.#turn?.record(parentId ? { ...notification, parentId } : notification);
     if (params.item) this.#note(params.item);
+    if (method === "rawResponseItem/completed") this.#followCall(params.item as ModelItem, parentId);
   }
 
   async approve({ itemId, approvalId, command, cwd, reason }: ApprovalRequest): Promise<boolean> {
@@ -69,10 +72,25 @@ class CodexConversation implements Conversation, ThreadListener {
     const call = changes
       ? { name: "file_change", input: { changes } }
       : { name: "command_execution", input: { command, cwd, reason } };
-    return (await this.#turn?.approve({ id: approvalId ?? itemId, ...call })) ?? false;
+    const id = approvalId ?? itemId;
+    if (await this.#turn?.approve({ id, ...call })) return true;
+    // A refusal has no field for words, but what is steered in goes with the next request.
+    const why = this.#turn?.reasonFor(id);
+    if (why) await this.steer(`That tool call was denied: ${why}`).catch(ignore);
+    return false;
+  }
+
+  /** Codex makes no item of a call that its sandbox refuses at once, so only the model's own items tell of that. */
+  #followCall({ type, call_id: id = "", ...rest }: ModelItem, parentId?: string): void {
+    const call = this.#untold.get(id);
+    if (type.endsWith("_call")) this.#untold.set(id, rest);
+    else if (call)
+      this.#turn?.record({ method: "item/untold", params: { ...call, id, output: rest.output }, parentId });
+    if (call) this.#untold.delete(id);
   }
 
   #note({ id, changes, agentThreadId, receiverThreadIds = [] }: Item): void {
+    this.#untold.delete(id);
     if (changes) this.#patches.set(id, changes);
     for (const threadId of agentThreadId ? [agentThreadId] : receiverThreadIds)
       if (!this.#threads.has(threadId)) this.#adopt(threadId, id);

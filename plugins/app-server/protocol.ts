@@ -36,3 +36,10 @@ export interface OpenedThread {
   thread: { id: string; path?: string };
   model: string;
 }
+
+/** An item as it goes to or comes from the model. */
+export interface ModelItem extends Item {
+  type: string;
+  call_id?: string;
+  output?: unknown;
+}

@@ -133,7 +133,7 @@ class SdkConversation implements Conversation {
   readonly #canUseTool: CanUseTool = async (name, input, { toolUseID: id }) =>
     (await this.#running?.turn.approve({ id, name, input }))
       ? { behavior: "allow", updatedInput: input }
-      : { behavior: "deny", message: "The user denied this call." };
+      : { behavior: "deny", message: this.#running?.turn.reasonFor(id) ?? "The user denied this call." };
 }
 
 export async function openConversation(

@@ -38,10 +38,10 @@ export const answerSchema: (schema: Schema) => AnswerSchema = memoize((given) =>
 const keysOf = (value: unknown): string[] =>
   isRecord(value) ? Object.keys(value) : Array.isArray(value) ? keysOf(value[0]) : [];
 
-function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
+export function describeIssues(issues: readonly StandardSchemaV1.Issue[], whole = "the answer"): string {
   const lines = issues.slice(0, 20).map(({ path = [], message }) => {
     const field = fieldName(path.map((step) => String(typeof step === "object" ? step.key : step)));
-    return `${field || "the answer"}: ${message}`;
+    return `${field || whole}: ${message}`;
   });
   return lines.join("\n");
 }

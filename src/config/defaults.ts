@@ -54,7 +54,13 @@ export function withDefaults(
     // What a default denies stays denied.
     const deny = [...new Set([...(options.tools?.deny ?? []), ...(layer.tools?.deny ?? [])])];
     const tools = layer.tools && { ...options.tools, ...layer.tools, deny };
-    Object.assign(options, withoutUndefined({ ...layer, env, tools }));
+    const denyRead = [...new Set([...(options.policy?.denyRead ?? []), ...(layer.policy?.denyRead ?? [])])];
+    const policy = layer.policy && {
+      ...options.policy,
+      ...withoutUndefined(layer.policy),
+      ...(denyRead.length > 0 && { denyRead }),
+    };
+    Object.assign(options, withoutUndefined({ ...layer, env, tools, policy }));
   }
   // A check that is meant for every edit would only fail a review, which can do nothing about it.
   const canMend = options.permission === "edit" || options.permission === "full";

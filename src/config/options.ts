@@ -1,9 +1,13 @@
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute } from "node:path";
 import { didYouMean, ReinsError } from "../errors.ts";
+import { BRIDGE, BRIDGE_TOOLS } from "../events/bridge-calls.ts";
 import { OPTION_SCHEMAS } from "../spec/builtin.gen.ts";
 import { fieldName, schemaProblem } from "../spec/document.ts";
 import { validateRunOptions } from "../spec/validate-options.gen.js";
 import { MAX_PROMPT_BYTES, type RunOptions } from "../types.ts";
 import { type Fields, isRecord, withoutUndefined } from "../util/objects.ts";
+import { wordsOf } from "../util/shell-words.ts";
 
 const HOME_WORDS = ["inherit", "private"];
 
@@ -34,6 +38,22 @@ export function checkOptions(options: Partial<RunOptions>): void {
     if (type === "stdio" ? !command || url : !url || command)
       refuse(`mcp.${name} needs either a command (stdio) or a url (http, sse).`);
   }
+  const { policy, functions = {} } = options as Partial<RunOptions>;
+  for (const command of policy?.commands ?? [])
+    if (!wordsOf(command)?.every((word) => !word.includes("*")))
+      refuse(`policy.commands has "${command}". Give the plain words that a command starts with, such as "npm test".`);
+  for (const pattern of policy?.denyRead ?? [])
+    if (
+      /^(~|\.\.)\/|^#|^\s*$|^\s|\n/.test(pattern) ||
+      (isAbsolute(pattern) && dirname(pattern) !== "/" && existsSync(pattern))
+    )
+      refuse(
+        `policy.denyRead has "${pattern}", which would match nothing. Give a pattern as in .gitignore, from the checkout's top.`,
+      );
+  for (const name of Object.keys(functions))
+    if (Object.values(BRIDGE_TOOLS).includes(name))
+      refuse(`functions.${name} has the name of a tool of Reins' own. Choose another.`);
+  if (Object.hasOwn(mcp, BRIDGE)) refuse(`mcp.${BRIDGE} has the name of Reins' own server. Choose another.`);
   for (const attempt of fallback) checkOptions(attempt);
 }
 

@@ -1,4 +1,4 @@
-import { commandLineIn, type Launch } from "../launch/launch.ts";
+import { commandLineIn, type Launch, mcpIn } from "../launch/launch.ts";
 import type * as plugin from "../transport.ts";
 import type { Usage } from "../types.ts";
 import { settlesWithin } from "../util/timing.ts";
@@ -17,7 +17,7 @@ export class Channel {
   #usage: Usage | undefined;
 
   constructor(connection: Connection, launch: Launch, isWarm: boolean) {
-    const { options, installation, mcp } = launch;
+    const { options, installation } = launch;
     const { permission, resume, fork, persist, onApproval } = options;
     this.connection = connection;
     this.isWarm = isWarm;
@@ -30,7 +30,7 @@ export class Channel {
         fork: Boolean(fork),
         persist: persist !== false,
         approvals: Boolean(onApproval) && permission !== "full",
-        mcp,
+        mcp: mcpIn(launch, connection.dir),
         params: commandLineIn(launch, connection.dir).session,
       }),
     );

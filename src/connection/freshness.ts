@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Launch } from "../launch/launch.ts";
 import { expandText } from "../rules/template.ts";
-import { quickGit } from "../util/git.ts";
+import { gitOutput } from "../util/git.ts";
 import { ancestors, expandHome, gitRoot } from "../util/paths.ts";
 import { fileIdentity, identityOf, statOf } from "../util/programs.ts";
 import type { Installation } from "../vendor/installation.ts";
@@ -75,7 +75,7 @@ async function gitStamp(cwd: string): Promise<string> {
   const root = gitRoot(cwd);
   if (!root) return "";
   const config = fileIdentity(join(root, ".git/config"));
-  return config + (await quickGit(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
+  return config + (await gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
 }
 
 /** A value that changes with anything that the vendor reads as it starts and opens a conversation. */

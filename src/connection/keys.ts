@@ -5,10 +5,10 @@ import { folderIdentity } from "./freshness.ts";
 
 /**
  * Nothing tells which conversation of a process a detached command came from. So a run whose commands can outlive it
- * has the process to itself, and a cancel ends them all.
+ * has the process to itself, and a cancel ends them all. So does one with a bridge, which knows a run by its process.
  */
-export function needsOwnProcess({ options }: ContainedLaunch): boolean {
-  return options.permission === "full" || Boolean(wideningOf(options));
+export function needsOwnProcess({ options, bridge }: ContainedLaunch): boolean {
+  return options.permission === "full" || Boolean(wideningOf(options) || bridge);
 }
 
 /** Equal for launches that one process can serve. */

@@ -57,6 +57,11 @@ export class Conversation implements Speaker {
     return this.#forks ? undefined : this.#sessionRef;
   }
 
+  /** The id that its next turn goes on from, or branches off. */
+  get resumes(): string | undefined {
+    return this.#sessionRef;
+  }
+
   /** Whether the vendor holds turns of it. */
   get hasHistory(): boolean {
     return this.#hasHistory;

@@ -2,7 +2,7 @@ import { messageOf, TurnError } from "../errors.ts";
 import { classify, classifyLogLine } from "../events/failures.ts";
 import type { ReportedError, Transcript } from "../events/transcript.ts";
 import type { Launch } from "../launch/launch.ts";
-import { couldWrite } from "../launch/posture.ts";
+import { couldLeaveChanges, couldWrite } from "../launch/posture.ts";
 import { rulesOf } from "../rules/rules.ts";
 import type { Exit } from "../transport.ts";
 import type { RunError, ToolCall } from "../types.ts";
@@ -95,7 +95,7 @@ export function failureOf(launch: Launch, evidence: Evidence): RunError | undefi
 
 /** Whether the turn may have changed something, in which case no other may repeat it unasked. */
 export function mayHaveChanged({ section, options, transport }: Launch, { calls, denials }: Transcript): boolean {
-  if (!couldWrite(options)) return false;
+  if (!couldWrite(options) && !couldLeaveChanges(options)) return false;
   const tellsCalls = !transport.rulesOnly || rulesOf(section).some(({ emit }) => emit?.type === "tool.call");
   const acts = ({ id, kind }: ToolCall): boolean => !["read", "search", "fetch"].includes(kind) && !denials.has(id);
   return !tellsCalls || [...calls.values()].some(acts);

@@ -1,6 +1,7 @@
 import type { Channel } from "../connection/channel.ts";
 import type { ConnectionPool } from "../connection/pool.ts";
 import { ReinsError } from "../errors.ts";
+import { isBridgeCall } from "../events/bridge-calls.ts";
 import type { Spending } from "../events/estimate.ts";
 import { inWords } from "../events/failure-message.ts";
 import { StderrReader } from "../events/stderr.ts";
@@ -12,9 +13,11 @@ import { DEFAULT_KILL_GRACE_MS } from "../process/child.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import { watchRepositories } from "../sandbox/repositories.ts";
 import type * as plugin from "../transport.ts";
-import type { EventBody, Result, RunError, StartSettings } from "../types.ts";
+import type { EventBody, Result, RunError, StartSettings, ToolCall } from "../types.ts";
 import { deferred, ignore, notify, onAbort, settlesWithin, unlessAborted } from "../util/timing.ts";
 import { Deadlines, type Verdict } from "./deadlines.ts";
+import { isDebugging, logLaunch } from "./debug.ts";
+import { LateOutputs } from "./late-outputs.ts";
 import { Linger } from "./linger.ts";
 import { failureOf, mayHaveChanged } from "./outcome.ts";
 import { reporter } from "./reporter.ts";
@@ -34,6 +37,7 @@ export interface TurnResult
     Pick<Result, "text" | "output" | "sessionRef" | "denials" | "stderr">,
     plugin.Exit {
   spending: Spending;
+  calls: ToolCall[];
   /** Whether the model said or did anything. */
   hasSpoken: boolean;
   mayHaveChanged: boolean;
@@ -52,6 +56,7 @@ export class Turn {
   readonly #transcript: Transcript;
   readonly #stderr: StderrReader;
   readonly #sideFiles: SideFileReader[];
+  readonly #lateOutputs: LateOutputs | undefined;
   readonly #deadlines: Deadlines;
   readonly #abort = new AbortController();
   /** Resolves when there is no need to wait for the transport any longer. */
@@ -60,6 +65,7 @@ export class Turn {
   readonly #sent = deferred<plugin.Conversation | undefined>();
   #channel: Channel | undefined;
   #stopListening: () => void = ignore;
+  #leaveBridge: (() => Promise<void>) | undefined;
   #linger: Linger | undefined;
   #stopped: Verdict | undefined;
   /** Set when the vendor did not resume, which a side file may tell only after the end. */
@@ -68,18 +74,24 @@ export class Turn {
 
   constructor(launch: ContainedLaunch, pool: ConnectionPool, controls: TurnControls) {
     const { installation, section, redactor, options, prompt } = launch;
+    const { spec, cwd } = installation;
     this.#launch = launch;
     this.#pool = pool;
     this.#controls = controls;
-    this.#transcript = new Transcript(installation.spec, prompt, redactor, {
-      event: (event) => this.#onEvent(event),
-      trouble: (error) => this.#deadlines.retrying(error, controls.hasFallback),
-      finish: () => this.#deadlines.replyFinished(),
-      end: () => this.#onEnd(),
-    });
+    this.#transcript = new Transcript(
+      { spec, cwd, prompt, redactor, isRelayed: launch.bridge && ((call) => isBridgeCall(spec, options, call)) },
+      {
+        event: (event) => this.#onEvent(event),
+        trouble: (error) => this.#deadlines.retrying(error, controls.hasFallback),
+        finish: () => this.#deadlines.replyFinished(),
+        end: () => this.#onEnd(),
+      },
+    );
     this.#deadlines = new Deadlines(options.idleTimeoutMs, this.#transcript, (end) => this.#stop(this.#inWords(end)));
     this.#sideFiles = sideFileReaders(launch, this.#transcript.take);
-    this.#stderr = new StderrReader(installation.spec, section, redactor, {
+    if (section.stream?.outputsInHistory)
+      this.#lateOutputs = new LateOutputs(launch, this.#transcript.take, () => this.#transcript.sessionRef);
+    this.#stderr = new StderrReader(spec, section, redactor, {
       sink: this.#transcript.take,
       text: (text) => notify(options.onStderr, text),
       asksForLogin: (error) => this.#deadlines.waitingForLogin(error),
@@ -92,6 +104,7 @@ export class Turn {
     const { installation, gitPaths, draft } = this.#launch;
     const stopListening = onAbort(signal, () => this.#stop(signal.reason));
     const disarm = gitPaths && watchRepositories(installation.cwd, gitPaths);
+    if (isDebugging()) await logLaunch(this.#launch);
     for (const message of draft.notices) emit({ type: "notice", message });
     const thrown = await this.#converse(openChannel).catch((error) => error ?? new Error("The transport failed."));
     this.#sent.resolve(undefined);
@@ -147,7 +160,7 @@ export class Turn {
       stdin: draft.stdin,
       params: Object.keys(draft.turn).length > 0 ? commandLineIn(launch, connection.dir).turn : {},
       signal,
-      ...reporter(launch, this.#transcript.take, this.#deadlines, signal),
+      ...reporter(launch, (this.#lateOutputs ?? this.#transcript).take, this.#deadlines, signal),
     });
     this.#sent.resolve(conversation);
     const usesProxy = Object.keys(draft.env).some((name) => /^(https?|all)_proxy$/i.test(name));
@@ -176,6 +189,13 @@ export class Turn {
       // Where the exit is the turn's end, the transport reads to the end by itself, however long that takes.
       exit: () => this.#linger ?? this.#deadlines.after(LAST_RECORDS_MS, this.#cutShort.resolve),
     });
+    this.#leaveBridge = this.#launch.bridge?.attend(connection.dir, {
+      launch: this.#launch,
+      signal: this.#abort.signal,
+      report: (event) => this.#transcript.takeServed(event),
+      tell: (message) => this.#controls.emit({ type: "notice", message }),
+      excusing: (wait) => this.#deadlines.excusing(wait),
+    });
     // A spare may have complained before anyone listened.
     if (channel.isWarm && !this.#launch.transport.shared) this.#stderr.write(connection.child?.stderrTail ?? "");
   }
@@ -195,6 +215,8 @@ export class Turn {
     if ((hasThrown || wasStopped) && (this.#linger || !connection.isAlive)) await connection.stop();
     else if (wasStopped && !this.#launch.isSession) await this.#retire(channel);
     else if (wasStopped && !this.#pool.isShared(channel)) await connection.child?.killStrays();
+    await this.#leaveBridge?.();
+    await this.#lateOutputs?.settled;
     this.#stopListening();
     this.#stderr.end();
     const mayGrow = (): boolean => !connection.child?.exit && !wasStopped && Boolean(conversation);
@@ -223,6 +245,7 @@ export class Turn {
       sessionRef: this.#lost ? undefined : transcript.sessionRef,
       hasSpoken: !this.#lost && transcript.progress > 0,
       mayHaveChanged: mayHaveChanged(launch, transcript),
+      calls: [...transcript.calls.values()],
       denials: [...transcript.denials.values()],
       spending: { reported: counter.usage, unreported: estimate.usage, model },
       stderr,

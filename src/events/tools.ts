@@ -3,6 +3,7 @@ import type { Emitted } from "../rules/rules.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
 import type { ToolCall, ToolKind, ToolResult } from "../types.ts";
 import { memoize } from "../util/objects.ts";
+import { readInput } from "./tool-input.ts";
 
 const KINDS: unknown[] = ["read", "edit", "execute", "search", "fetch"] satisfies ToolKind[];
 
@@ -11,11 +12,15 @@ const kindsOf = memoize(
     new Map(Object.entries(spec.tools ?? {}).flatMap(([kind, names]) => names.map((name) => [name, kind as ToolKind]))),
 );
 
-export function toToolCall(spec: AgentSpec, emitted: Partial<Emitted>, fallbackId: string): ToolCall {
+export function toToolCall(spec: AgentSpec, emitted: Partial<Emitted>, fallbackId: string, cwd?: string): ToolCall {
   const name = textOf(emitted.name);
   const kind = kindsOf(spec).get(name) ?? (KINDS.includes(emitted.kind) ? (emitted.kind as ToolKind) : "other");
   const call = { id: textOf(emitted.id) || fallbackId, name, kind, input: emitted.input ?? {} };
-  return emitted.parentId ? { ...call, parentId: textOf(emitted.parentId) } : call;
+  return {
+    ...call,
+    ...readInput(spec, call, cwd),
+    ...(Boolean(emitted.parentId) && { parentId: textOf(emitted.parentId) }),
+  };
 }
 
 export function toToolResult(spec: AgentSpec, emitted: Partial<Emitted>, fallbackId: string): ToolResult {

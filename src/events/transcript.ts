@@ -9,6 +9,7 @@ import { Answer } from "./answer.ts";
 import { UsageEstimate } from "./estimate.ts";
 import { classify, loginError } from "./failures.ts";
 import type { Redactor } from "./secrets.ts";
+import { planOf, toolFields } from "./tool-input.ts";
 import { toToolCall, toToolResult } from "./tools.ts";
 import { UsageCounter } from "./usage.ts";
 
@@ -20,6 +21,15 @@ export interface TranscriptListener {
   finish(): void;
   /** The vendor's end-of-turn record came. */
   end(): void;
+}
+
+export interface TranscriptSetting {
+  spec: AgentSpec;
+  cwd: string;
+  prompt: string;
+  redactor: Redactor;
+  /** Whether a call is one that the bridge tells of itself. */
+  isRelayed?(call: ToolCall): boolean;
 }
 
 export interface ReportedError extends RunError {
@@ -52,6 +62,12 @@ export class Transcript {
   readonly denials = new Map<string, Denial>();
   readonly #answered = new Set<string>();
   readonly #spec: AgentSpec;
+  readonly #cwd: string;
+  readonly #isRelayed: TranscriptSetting["isRelayed"];
+  /** The vendor's word of its calls to the bridge, and how many more the bridge has served than the vendor has ended. */
+  readonly #relayed = new Map<string, ToolCall>();
+  #served = 0;
+  #plan = "";
   readonly #listener: TranscriptListener;
   readonly #reasoning: Answer;
   readonly #mask: (piece?: string) => string;
@@ -67,8 +83,10 @@ export class Transcript {
   /** Whether the vendor started again after its result, as it does for a background subagent. */
   #hasRestarted = false;
 
-  constructor(spec: AgentSpec, prompt: string, redactor: Redactor, listener: TranscriptListener) {
+  constructor({ spec, cwd, prompt, redactor, isRelayed }: TranscriptSetting, listener: TranscriptListener) {
     this.#spec = spec;
+    this.#cwd = cwd;
+    this.#isRelayed = isRelayed;
     this.#listener = listener;
     this.#mask = redactor.stream();
     this.estimate = new UsageEstimate(prompt);
@@ -100,11 +118,24 @@ export class Transcript {
     else if (type === "session.started") this.#start(emitted);
     else if (type === "tool.call") this.#call(emitted);
     else if (type === "tool.result") this.#result(emitted);
+    else if (type === "plan") this.#replan(emitted.steps);
     else if (type === "notice") this.#notice(textOf(emitted.message));
     else if (type === "error") this.#fail(emitted);
     else if (type === "usage") this.#count(emitted);
     else if (type === "end") this.#end(emitted.status as Rule["end"]);
   };
+
+  /** Takes a call that the bridge serves, or its result. It comes by another way than the text, so it has no say in that. */
+  takeServed(event: EventBody & { type: "tool.call" | "tool.result" }): void {
+    if (this.#isClosed) return;
+    this.#raw = undefined;
+    if (event.type === "tool.call") {
+      const { type: _, ...call } = event;
+      this.#served++;
+      this.calls.set(call.id, call);
+      this.#emit(event);
+    } else this.#result(event);
+  }
 
   /** A vendor that is interrupted throws its reply away, but what has arrived is the caller's. */
   keepDraft(): void {
@@ -194,18 +225,42 @@ export class Transcript {
   }
 
   #call(emitted: Emitted): void {
-    const call = toToolCall(this.#spec, emitted, `call-${this.calls.size + 1}`);
-    if (this.calls.has(call.id)) return;
+    const call = toToolCall(this.#spec, emitted, `call-${this.calls.size + 1}`, this.#cwd);
+    if (this.calls.has(call.id) || this.#relayed.has(call.id)) return;
     this.#advance();
-    this.calls.set(call.id, call);
     this.estimate.modelWrote(JSON.stringify(call.input).length);
     if (!call.parentId) for (const text of [this.answer, this.#reasoning]) text.toolCalled();
+    if (this.#isRelayed?.(call)) this.#relayed.set(call.id, call);
+    else this.#announce(call);
+  }
+
+  #announce(call: ToolCall): void {
+    this.calls.set(call.id, call);
     this.#emit({ type: "tool.call", ...call });
+    if (call.kind === "other" && !call.parentId) this.#replan(toolFields(this.#spec).plan(call.input));
+  }
+
+  #replan(items: unknown): void {
+    const steps = planOf(items);
+    if (!steps || JSON.stringify(steps) === this.#plan) return;
+    this.#plan = JSON.stringify(steps);
+    this.#emit({ type: "plan", steps });
   }
 
   #result(emitted: Emitted): void {
     const result = toToolResult(this.#spec, emitted, `call-${this.calls.size}`);
     const { id, denied, output } = result;
+    const relayed = this.#relayed.get(id);
+    if (relayed && !this.calls.has(id)) {
+      if (this.#answered.has(id)) return;
+      // One that never reached the bridge must not go untold: the vendor has failed it, or it only bore such a name.
+      if (this.#served === 0) this.#announce(relayed);
+      else {
+        this.#served--;
+        this.#answered.add(id);
+        return;
+      }
+    }
     if (denied && !this.denials.has(id)) {
       const { name = textOf(emitted.name), input = emitted.input } = this.calls.get(id) ?? {};
       this.denials.set(id, { id, name, input, message: output });

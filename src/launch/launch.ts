@@ -1,10 +1,11 @@
 import { ReinsError } from "../errors.ts";
+import { BRIDGE } from "../events/bridge-calls.ts";
 import { Redactor, secretsIn } from "../events/secrets.ts";
 import { type ChosenFragment, type CommandLine, joinFragments } from "../rules/fragments.ts";
 import type { Scope } from "../rules/template.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
 import type { ImageFile, Transport } from "../transport.ts";
-import type { McpServer, ResolvedOptions } from "../types.ts";
+import type { EventBody, McpServer, ResolvedOptions } from "../types.ts";
 import { memoize } from "../util/objects.ts";
 import { keyVariableOf } from "../vendor/environment.ts";
 import { homeVariable, type Installation, secretsOf } from "../vendor/installation.ts";
@@ -24,6 +25,7 @@ export interface Launch {
   readonly prompt: string;
   readonly images: ImageFile[];
   readonly mcp: Record<string, McpServer>;
+  readonly bridge?: Bridge;
   /** Whether more turns are to follow. */
   readonly isSession: boolean;
   readonly template: Template;
@@ -34,6 +36,28 @@ export interface Launch {
   readonly keyVariable?: string;
 }
 
+/** Reins' own MCP server, as a launch has it. `dir` is a process's own folder. */
+export interface Bridge {
+  toolNames: string[];
+  serverIn(dir: string): McpServer;
+  /** Serves that process's calls for one turn. Returns the way to end that, and the calls under way. */
+  attend(dir: string, turn: BridgeTurn): () => Promise<void>;
+}
+
+export interface BridgeTurn {
+  launch: Launch;
+  signal: AbortSignal;
+  report(event: EventBody & { type: "tool.call" | "tool.result" }): void;
+  tell(message: string): void;
+  /** The vendor's silence is no fault while it waits for this. */
+  excusing<T>(wait: Promise<T>): Promise<T>;
+}
+
+/** The MCP servers of a process, which has a token of its own for the bridge. */
+export function mcpIn({ mcp, bridge }: Pick<Launch, "mcp" | "bridge">, dir: string): Record<string, McpServer> {
+  return bridge ? { ...mcp, [BRIDGE]: bridge.serverIn(dir) } : mcp;
+}
+
 /** What a command line is made of, but for the process's own folder. */
 interface Template {
   fragments: ChosenFragment[];
@@ -42,7 +66,12 @@ interface Template {
   extraArgs: string[];
 }
 
-function fill({ spec, home }: Installation, template: Template, images: ImageFile[], dir: string): CommandLine {
+function fill(
+  launch: Pick<Launch, "installation" | "template" | "images" | "mcp" | "bridge">,
+  dir: string,
+): CommandLine {
+  const { template, images, bridge } = launch;
+  const { spec, home } = launch.installation;
   const homePath = home?.isOverlaid ? overlayHome(dir) : home?.path;
   const env = { ...template.env };
   if (home?.isOverlaid) env[homeVariable(spec)] = homePath as string;
@@ -52,6 +81,7 @@ function fill({ spec, home }: Installation, template: Template, images: ImageFil
     tmp: ownTemp(dir),
     home: homePath,
     images: images.length > 0 ? imagesIn(dir, images) : undefined,
+    ...(bridge && { mcp: mcpIn(launch, dir) }),
   };
   return joinFragments(template.fragments, { ...template.scope, ...places }, env, template.extraArgs);
 }
@@ -61,8 +91,16 @@ const filledFor = memoize((_: Launch) => new Map<string, CommandLine>());
 /** The command line for a process whose own folder is `dir`. */
 export function commandLineIn(launch: Launch, dir: string): CommandLine {
   const known = filledFor(launch);
-  if (!known.has(dir)) known.set(dir, fill(launch.installation, launch.template, launch.images, dir));
+  if (!known.has(dir)) known.set(dir, fill(launch, dir));
   return known.get(dir) as CommandLine;
+}
+
+/** A proxy cannot reach this machine's loopback, and must not see the bridge's token. */
+function bypassingProxy(env: Record<string, string>): Record<string, string> {
+  const direct = [env.no_proxy ?? env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
+  return Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name)) && !direct.startsWith("*")
+    ? { NO_PROXY: direct, no_proxy: direct }
+    : {};
 }
 
 /** Refuses what the transport cannot honour. */
@@ -70,15 +108,21 @@ export function buildLaunch(
   installation: Installation,
   transport: Transport,
   options: ResolvedOptions,
-  inputs: LaunchInputs,
+  inputs: LaunchInputs & { bridge?: Bridge },
 ): Launch {
   const { spec } = installation;
-  const { images, isSession, gitEnv, extraArgs } = inputs;
+  const { images, isSession, gitEnv, extraArgs, bridge } = inputs;
   const section = spec.transports[transport.name] as TransportSpec;
-  const { scope, selection, prompt, mcp } = fillScope(installation, section, options, inputs);
+  const servers = mcpIn({ mcp: options.mcp ?? {}, bridge }, "{dir}");
+  const { scope, selection, prompt, mcp } = fillScope(installation, section, { ...options, mcp: servers }, inputs);
   const fragments = chooseFragments(spec, transport, selection);
-  const template = { fragments, scope, env: { ...installation.env, ...gitEnv }, extraArgs };
-  const draft = fill(installation, template, images, "{dir}");
+  const template = {
+    fragments,
+    scope,
+    env: { ...installation.env, ...gitEnv, ...(bridge && bypassingProxy(installation.env)) },
+    extraArgs,
+  };
+  const draft = fill({ installation, template, images, mcp, bridge }, "{dir}");
   const password = options.baseUrl && new URL(options.baseUrl).password;
   if (password && draft.args.some((arg) => arg.includes(`:${password}@`))) {
     throw new ReinsError(
@@ -97,6 +141,7 @@ export function buildLaunch(
     prompt,
     images,
     mcp,
+    bridge,
     isSession,
     template,
     draft,

@@ -1,3 +1,4 @@
+import { ReinsError } from "../errors.ts";
 import type { AgentOptions } from "../types.ts";
 
 /** The option by which a tool call may go past the posture, if any is set. */
@@ -13,7 +14,22 @@ export function couldWrite(options: AgentOptions): boolean {
   return permission === "edit" || permission === "full" || Boolean(wideningOf(options)) || runsOthersCode;
 }
 
-/** Whether a run that is cut off may leave something changed. What it did to a copy goes with that, unless it had a free hand or an MCP server. */
+/** Whether a run that is cut off may leave something changed. What it did to a copy goes with that. */
 export function couldLeaveChanges(options: AgentOptions): boolean {
-  return couldWrite(options) && (options.workspace !== "copy" || options.permission === "full" || Boolean(options.mcp));
+  const actsElsewhere = options.permission === "full" || options.mcp || options.functions || options.policy?.network;
+  return Boolean(actsElsewhere) || (couldWrite(options) && options.workspace !== "copy");
+}
+
+export function needsBridge({ functions = {}, onQuestion, policy }: AgentOptions): boolean {
+  return Boolean(Object.keys(functions).length > 0 || onQuestion || policy?.commands?.length);
+}
+
+/** An agent that may do anything can always find another way to a file, or to the network. */
+export function requireHoldable({ permission, policy = {} }: AgentOptions): void {
+  const limit = policy.denyRead?.length ? "policy.denyRead" : policy.network === false && "policy.network: false";
+  if (permission === "full" && limit)
+    throw new ReinsError(
+      "uncontained",
+      `${limit} cannot be held under the posture "full". Use edit, with policy.commands for what must run.`,
+    );
 }

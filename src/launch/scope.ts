@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ReinsError } from "../errors.ts";
+import { BRIDGE } from "../events/bridge-calls.ts";
 import type { Scope } from "../rules/template.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
 import type { ImageFile } from "../transport.ts";
@@ -31,6 +32,7 @@ export interface LaunchInputs {
   /** Variables that keep git from running what the checkout names. */
   gitEnv: Record<string, string>;
   extraArgs: string[];
+  bridge?: { toolNames: string[] };
   /** The real paths of `policy.allowRead`. */
   allowRead: string[];
   /** For a vendor with a sandbox of its own. */
@@ -82,8 +84,12 @@ export function fillScope(
     jsonSchema &&
     !schema &&
     `Answer with one JSON value and nothing else. It must match this JSON Schema:\n${JSON.stringify(jsonSchema)}`;
+  const namesTools =
+    spec.hidesMcpTools &&
+    inputs.bridge &&
+    `The MCP server ${BRIDGE} has the user's own tools for this task: ${inputs.bridge.toolNames.join(", ")}.`;
   const prompt = defuse(
-    paragraphs(!carrier && !resume && instructions, options.prompt, asksForJson),
+    paragraphs(!carrier && !resume && instructions, options.prompt, namesTools, asksForJson),
     section.defuse,
     cwd,
   );
@@ -149,6 +155,7 @@ export function fillScope(
     checkout: gitRoot(cwd),
     timeoutSeconds: options.timeoutMs && Math.ceil(options.timeoutMs / 1000),
     nonce: NONCE,
+    bridge: mcp[BRIDGE] && BRIDGE,
     platform: process.platform,
     homeTrusts: holdsTrust(installation),
     homeMoved: Boolean(home?.isMoved),

@@ -3,7 +3,6 @@ import type { Launch } from "../launch/launch.ts";
 import { runCommand } from "../sandbox/commands.ts";
 import type { CheckResult, EventBody, ResolvedOptions, RunError } from "../types.ts";
 import { printable } from "../util/text.ts";
-import { onAbort } from "../util/timing.ts";
 
 export interface Check {
   command: string;
@@ -32,17 +31,9 @@ export async function runCheck(
     output = (output + text).slice(-STDERR_TAIL);
     emit({ type: "check.output", text });
   };
-  const stop = new AbortController();
-  const stopListening = onAbort(signal, () => stop.abort());
-  const timer = setTimeout(() => stop.abort(), timeoutMs);
   emit({ type: "check.started", command: launch.redactor.redact(command), attempt });
   const tell = (message: string): void => emit({ type: "notice", message });
-  const exitCode = await runCommand(launch, [...SHELL, command], { signal: stop.signal, onText, tell }).finally(() => {
-    clearTimeout(timer);
-    stopListening();
-  });
-  if (exitCode === null && stop.signal.aborted && !signal.aborted)
-    onText(`\nThe check was stopped after ${timeoutMs} ms.\n`);
+  const exitCode = await runCommand(launch, [...SHELL, command], { signal, timeoutMs, onText, tell });
   emit({ type: "check.ended", passed: exitCode === 0, exitCode });
   return { passed: exitCode === 0, attempts: attempt, exitCode, output };
 }

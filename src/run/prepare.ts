@@ -2,11 +2,12 @@ import { answerSchema } from "../answer/schema.ts";
 import { type Continuation, Conversation } from "../conversation/conversation.ts";
 import { didYouMean, ReinsError } from "../errors.ts";
 import { loadImages } from "../launch/images.ts";
-import { buildLaunch } from "../launch/launch.ts";
+import { type Bridge, buildLaunch } from "../launch/launch.ts";
+import { needsBridge, requireHoldable } from "../launch/posture.ts";
 import type { LaunchInputs } from "../launch/scope.ts";
 import { commandSandbox } from "../sandbox/commands.ts";
 import { type ContainedLaunch, contain } from "../sandbox/containment.ts";
-import { ownSandboxPaths, reachOf } from "../sandbox/reach.ts";
+import { historyEnv, ownSandboxPaths, reachOf } from "../sandbox/reach.ts";
 import { isCrowded } from "../sandbox/toolchains.ts";
 import { autoTransports, mainTransport, type SpecEntry } from "../spec/registry.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
@@ -23,6 +24,7 @@ import type { RunContext } from "./context.ts";
 interface Request extends Continuation, Pick<LaunchInputs, "images" | "jsonSchema"> {
   /** Whether to leave the vendor alone: no probe and no catalog. */
   isDry: boolean;
+  bridge?: Bridge;
 }
 
 export function requireOpen({ closed }: RunContext): void {
@@ -91,20 +93,22 @@ async function prepareOn(
   const isIsolated = !(options.projectSettings ?? options.permission === "full");
   const isProvedVersion =
     spec.verified?.version !== undefined && packagedVersion(installation) === spec.verified.version;
-  const reach = reachOf(installation, options);
+  const reach = await reachOf(installation, options);
   const launch = buildLaunch(installation, transport, options, {
     ...request,
     isIsolated,
     isProvedVersion,
     allowRead: reach.allowRead,
     paths: section.options?.paths && (await ownSandboxPaths(installation, reach, options.permission)),
-    instructions: isIsolated && section.instructions ? readInstructions(section.instructions, cwd) : "",
-    gitEnv: isIsolated ? await inertGitEnv(cwd, env) : {},
+    instructions:
+      isIsolated && section.instructions ? readInstructions(section.instructions, cwd, reach.denied?.paths) : "",
+    gitEnv: { ...(isIsolated && (await inertGitEnv(cwd, env))), ...historyEnv(reach) },
     extraArgs: [...(context.config.agents?.[spec.id]?.extraArgs ?? []), ...(options.args ?? [])],
   });
   await transport.check?.();
   if (options.workspace === "copy") requireCopyable(cwd);
   if (options.check) await commandSandbox(launch, "The check");
+  if (options.policy?.commands?.length) await commandSandbox(launch, "policy.commands");
   const contained = await contain(launch, reach);
   const mustProbe = options.probe ?? !(isPristine && isProvedVersion);
   if (command && mustProbe && !request.isDry) await requireFlags(installation, section, launch.draft.flags);
@@ -145,11 +149,13 @@ export async function prepare(
   const { id } = entry.spec;
   if (context.config.agents?.[id]?.enabled === false)
     throw new ReinsError("unknown-agent", `${id} is switched off by agents.${id}.enabled in the config.`);
+  requireHoldable(options);
   const request: Request = {
     ...conversation.continuation(context.budget.usdLeft),
     images: await loadImages(options.images ?? []),
     jsonSchema: options.schema && answerSchema(options.schema).describe(),
     isDry,
+    bridge: needsBridge(options) ? await (await import("../bridge/bridge.ts")).openBridge(options, isDry) : undefined,
   };
   const [names, narrowing] = candidates(entry, options);
   const refusals = new Map<string, ReinsError>();
@@ -169,5 +175,10 @@ export async function prepare(
   }
   // A transport that would have honoured the options has the most useful complaint.
   const ordered = [refusals.get(mainTransport(entry.spec)) ?? [], ...refusals.values()].flat();
-  throw ordered.find(({ code }) => code !== "unsupported-option") ?? ordered[0];
+  const refusal = (ordered.find(({ code }) => code !== "unsupported-option") ?? ordered[0]) as ReinsError;
+  if (!request.bridge || !/\bmcp\b/i.test(refusal.message)) throw refusal;
+  throw new ReinsError(
+    refusal.code,
+    `${refusal.message} An agent gets functions, onQuestion and policy.commands as an MCP server.`,
+  );
 }

@@ -1,32 +1,45 @@
-import { withDefaults } from "../config/defaults.ts";
+import { forAnotherVendor, withDefaults } from "../config/defaults.ts";
 import { checkOptions, checkRun } from "../config/options.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { ReinsError } from "../errors.ts";
-import type { AgentOptions, Result, Run, Session, StartSettings, TurnOptions } from "../types.ts";
+import type { AgentOptions, Result, Run, Session, StartSettings, SwitchOptions, TurnOptions } from "../types.ts";
+import { type Fields, withoutUndefined } from "../util/objects.ts";
 import { ignore } from "../util/timing.ts";
 import { listModels } from "../vendor/agents.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { RunContext } from "./context.ts";
-import { conversationFor, prepare } from "./prepare.ts";
+import { Detour } from "./detour.ts";
+import { Dialogue } from "./dialogue.ts";
+import { requireOwnTools } from "./fallback.ts";
+import { prepare } from "./prepare.ts";
 import { ActiveRun } from "./run.ts";
 
 const PER_TURN = ["prompt", "images", "schema", "signal", "timeoutMs", "idleTimeoutMs", "onEvent", "onStderr"];
 
-export async function openSession(context: RunContext, given: AgentOptions, isBranch = false): Promise<Session> {
-  checkOptions(given);
+/** Checks that an agent can take the session's turns, and pins where, so that a later turn never looks for the conversation elsewhere. */
+async function seat(context: RunContext, dialogue: Dialogue, given: AgentOptions, hasHistory = false) {
   const full = withDefaults(context, given);
-  let conversation = await conversationFor(context, full, { isSession: true, hasHistory: isBranch });
+  const conversation = await dialogue.conversationFor(full, { isSession: true, hasHistory });
   const { transport, installation } = await prepare(context, full, conversation);
-  // Pinned, so that a later turn never looks for the conversation somewhere else.
-  let options: AgentOptions = {
-    ...given,
-    agent: installation.spec.id,
+  const pinned = {
+    agent: full.agent,
     cwd: installation.cwd,
     transport: transport.name,
     resume: undefined,
     continue: false,
     fork: false,
   };
+  dialogue.hold(full.agent, conversation);
+  return { conversation, options: { ...given, ...pinned } as AgentOptions & { agent: string } };
+}
+
+export async function openSession(context: RunContext, given: AgentOptions, isBranch = false): Promise<Session> {
+  checkOptions(given);
+  let dialogue = new Dialogue(context);
+  let detour = new Detour();
+  let { conversation, options } = await seat(context, dialogue, given, isBranch);
+  /** What each agent that it has left was given, for the way back. */
+  const earlierOptions = new Map<string, AgentOptions>();
   const turns = new Set<ActiveRun>();
   let last: Promise<unknown> | undefined;
   let isClosed = false;
@@ -62,7 +75,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     inLine((after) => {
       run = new ActiveRun(context, turn, settings, {
         after,
-        state: () => ({ options, conversation }),
+        state: () => ({ options, dialogue, detour }),
         workspace: () => workspace,
         keep,
       });
@@ -81,7 +94,33 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     if (workspace && context.sessionCopies.delete(workspace)) workspace.close();
   }
 
+  async function switchTo(next: SwitchOptions): Promise<void> {
+    checkOptions(next);
+    const fixed = ["cwd", "workspace", "resume", "continue", "fork"].find(
+      (name) => (next as Fields)[name] !== undefined,
+    );
+    if (fixed)
+      throw new ReinsError("invalid-option", `${fixed} belongs to the session, and stays as it is when it switches.`);
+    const { registry } = context;
+    const [from, to] = [registry.get(options.agent).spec, registry.get(next.agent).spec];
+    const earlier = to === from ? options : earlierOptions.get(to.id);
+    requireOwnTools(withDefaults(context, options), to.id, { ...earlier, ...next });
+    const shared = to === from ? options : forAnotherVendor(options, from, to);
+    const own = Object.entries(earlier ?? {}).filter(
+      ([name]) => !(name in shared) || name === "env" || name === "home",
+    );
+    const seated = await seat(context, dialogue, { ...shared, ...Object.fromEntries(own), ...withoutUndefined(next) });
+    if (to !== from) await dialogue.putAside(from.id);
+    earlierOptions.set(from.id, options);
+    ({ conversation, options } = seated);
+    detour = new Detour();
+  }
+
   return {
+    get agent() {
+      return options.agent;
+    },
+    switchTo: (next) => afterEarlier(() => switchTo(next)),
     get sessionRef() {
       return conversation.sessionRef;
     },
@@ -96,6 +135,8 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
       afterEarlier(async () => {
         await conversation.close(true);
         conversation = new Conversation(context.pool, { isSession: true });
+        dialogue = new Dialogue(context);
+        dialogue.hold(options.agent, conversation);
       }),
     setModel: (model, effort = "default") =>
       afterEarlier(async () => {
@@ -103,7 +144,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
         await prepare(context, withDefaults(context, { ...options, model, effort }), conversation);
         options = { ...options, model, effort };
       }),
-    models: () => listModels(installation.spec, withDefaults(context, options), false),
+    models: () => listModels(context.registry.get(options.agent).spec, withDefaults(context, options), false),
     fork: () =>
       afterEarlier(async () => {
         if (options.persist === false)
@@ -116,7 +157,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
             "unsupported-option",
             "A session that works on a copy cannot be forked, since its files would not branch with it.",
           );
-        const { resume } = conversation.continuation();
+        const resume = conversation.resumes;
         if (resume) await context.pool.settled(resume);
         return openSession(context, { ...options, resume, fork: Boolean(resume) }, conversation.hasHistory);
       }),

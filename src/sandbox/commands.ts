@@ -1,3 +1,4 @@
+import { cpSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, relative } from "node:path";
 import { ReinsError } from "../errors.ts";
@@ -7,18 +8,21 @@ import type { Launch } from "../launch/launch.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import { runToEnd } from "../process/run-to-end.ts";
 import { copyAround } from "../util/copies.ts";
+import { gitOutput, inertGitEnv } from "../util/git.ts";
 import { checkoutRoot, isInside, makePrivateFolder } from "../util/paths.ts";
+import { findProgram } from "../util/programs.ts";
 import { ignore } from "../util/timing.ts";
 import { commandEnvironment } from "../vendor/environment.ts";
 import { type Confinement, existing, isWithin } from "./confinement.ts";
 import { guardedOriginal, withOriginalGuarded } from "./containment.ts";
 import { findSandbox, type Sandbox } from "./programs.ts";
-import { ownFolders, reachOf } from "./reach.ts";
-import { watchRepositories } from "./repositories.ts";
+import { historyEnv, ownFolders, type Reach, reachOf } from "./reach.ts";
+import { gitFoldersOf, watchRepositories } from "./repositories.ts";
 import { homesOf, SYSTEM_PATHS, SYSTEM_SECRETS, toolchainPaths } from "./toolchains.ts";
 
 export interface CommandControls {
   signal: AbortSignal;
+  timeoutMs: number;
   /** Hears its standard output and error as they come, masked. */
   onText(text: string): void;
   tell(message: string): void;
@@ -26,8 +30,8 @@ export interface CommandControls {
 
 /** The OS sandbox for the commands that Reins runs for a launch, if they need one. `what` names them in a refusal. */
 export async function commandSandbox({ options, installation }: Launch, what: string): Promise<Sandbox | undefined> {
-  if (options.sandbox === "external" || (options.permission === "full" && !guardedOriginal(installation.cwd, options)))
-    return undefined;
+  const isFree = options.permission === "full" && !guardedOriginal(installation.cwd, options);
+  if (isFree || (options.sandbox === "external" && !options.policy?.denyRead?.length)) return undefined;
   const sandbox = await findSandbox(installation.cwd);
   if (typeof sandbox !== "string") return sandbox;
   throw new ReinsError(
@@ -49,15 +53,30 @@ function environmentOf({ options, installation: { cwd }, redactor }: Launch): Re
   return { ...env, PATH: (env.PATH ?? "").split(delimiter).map(moved).join(delimiter), PWD: cwd };
 }
 
+/** Git runs nothing that the checkout names, and passes over the denied files, whose stand-ins it would take for changes. */
+async function gitEnvironment(cwd: string, { denied }: Reach, dir: string): Promise<Record<string, string>> {
+  const [root, inert] = [checkoutRoot(cwd), await inertGitEnv(cwd, {})];
+  const [index] = existing([join(gitFoldersOf(root)?.own ?? root, "index")]);
+  if (!denied || !index) return inert;
+  const env = { GIT_INDEX_FILE: join(dir, "index") };
+  cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
+  const tracked = String(await gitOutput(root, ["ls-files", "-z"])).split("\0");
+  const input = Buffer.from(
+    tracked.flatMap((name) => (name && isWithin(denied.paths, join(root, name)) ? `${name}\0` : [])).join(""),
+  );
+  await gitOutput(root, ["update-index", "--no-split-index", "--assume-unchanged", "-z", "--stdin"], { env, input });
+  return { ...inert, ...env };
+}
+
 /** What the agent may read and write, and a home and a temporary folder that are empty and go with the command. */
 async function confinementOf(
   { options, installation: { cwd } }: Launch,
+  reach: Reach,
   env: Record<string, string>,
   dir: string,
 ): Promise<Confinement> {
   const guarded = options.permission === "full" && guardedOriginal(cwd, options);
   if (guarded) return withOriginalGuarded(guarded, cwd, []);
-  const reach = reachOf({ cwd, env }, options);
   const canEdit = options.permission === "edit";
   const open = [...reach.readable, ...toolchainPaths(env)];
   const closed = [...homesOf(env), ...existing([tmpdir(), "/tmp"])].filter(
@@ -81,15 +100,25 @@ async function confinementOf(
 export async function runCommand(
   launch: Launch,
   line: string[],
-  { signal, onText, tell }: CommandControls,
+  { signal, timeoutMs, onText, tell }: CommandControls,
 ): Promise<number | null> {
   const { cwd } = launch.installation;
   const sandbox = await commandSandbox(launch, "This command");
   const dir = makeScratch();
   try {
     makePrivateFolder(ownTemp(dir));
-    const env = { ...environmentOf(launch), TMPDIR: ownTemp(dir) };
-    const confinement = sandbox && (await confinementOf(launch, env, dir));
+    const own = environmentOf(launch);
+    const reach = await reachOf({ cwd, env: own }, launch.options);
+    const env = {
+      ...own,
+      ...historyEnv(reach),
+      ...(line[0] === "git" && (await gitEnvironment(cwd, reach, dir))),
+      TMPDIR: ownTemp(dir),
+    };
+    // A program of the checkout's does not take the place of one of the user's.
+    const [name = "", ...args] = line;
+    const command = [(!name.includes("/") && findProgram(name, cwd, own.PATH)) || name, ...args];
+    const confinement = sandbox && (await confinementOf(launch, reach, env, dir));
     const disarm =
       confinement && launch.options.permission === "edit" ? watchRepositories(cwd, confinement.readOnly) : undefined;
     const mask = launch.redactor.stream();
@@ -97,10 +126,11 @@ export async function runCommand(
       const text = mask(piece);
       if (text) onText(text);
     };
-    const exitCode = await runToEnd(confinement ? sandbox.wrap(line, confinement, dir) : line, {
+    const exitCode = await runToEnd(confinement ? sandbox.wrap(command, confinement, dir) : command, {
       cwd,
       env,
       signal,
+      timeoutMs,
       onText: pass,
     });
     pass();

@@ -24,6 +24,8 @@ export interface Containment {
   hidden: string[];
   /** Absent where the sandbox only hides, and leaves reading to the vendor. */
   readable?: string[];
+  /** Changes when a hidden file is replaced. */
+  stamp?: string;
   /** The checkout whose copy the run works on, where nothing else would keep it from writing there. */
   original?: string;
 }
@@ -32,6 +34,8 @@ export interface ContainedLaunch extends Launch {
   readonly containment?: Containment;
   /** The repositories under `cwd`, where a sandbox lets the run write there. */
   readonly gitPaths?: string[];
+  /** The paths that `policy.denyRead` covers. */
+  readonly denied: string[];
 }
 
 /** The user's home and what lies above it are their own, not the checkout's. */
@@ -72,7 +76,12 @@ export async function contain(launch: Launch, reach: Reach): Promise<ContainedLa
   const containment = await containmentOf(launch, reach);
   const guardsGit = containment ? containment.writes === "cwd" : options.permission === "edit" && template.scope.paths;
   const mayWrite = options.permission === "edit" || wideningOf(options);
-  return { ...launch, containment, gitPaths: guardsGit && mayWrite ? await reach.gitPaths() : undefined };
+  return {
+    ...launch,
+    containment,
+    denied: reach.denied?.paths ?? [],
+    gitPaths: guardsGit && mayWrite ? await reach.gitPaths() : undefined,
+  };
 }
 
 /** Even under `full`, a run on a copy does not touch the original. */
@@ -90,11 +99,13 @@ export function withOriginalGuarded(original: string, cwd: string, hidden: strin
 function dutyOf(launch: Launch, reach: Reach): "sandbox" | "both" | "secrets" | undefined {
   const { installation, options, draft, template } = launch;
   const { permission, sandbox: mode } = options;
-  if (permission === "full" || mode === "external") return undefined;
+  // To be contained already keeps no file of the checkout from the agent.
+  if (mode === "external") return reach.denied?.paths.length && !template.scope.paths ? "secrets" : undefined;
+  if (permission === "full") return undefined;
   if (mode === "always" || draft.enforcedBy) return mode === "always" ? "sandbox" : draft.enforcedBy;
   const reachesOwn =
     permission === "edit" && ownFolders().some((folder) => isInside(installation.cwd, realPath(folder) ?? folder));
-  const reachesSecrets = permission !== "none" && reach.unreadable.length > 0;
+  const reachesSecrets = (permission !== "none" || wideningOf(options)) && reach.unreadable.length > 0;
   return !template.scope.paths && (reachesOwn || reachesSecrets) ? "secrets" : undefined;
 }
 
@@ -109,8 +120,9 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
 
   const sandbox = await findSandbox(installation.cwd);
   if (typeof sandbox === "string") {
-    const need =
-      hidden.length > 0
+    const need = reach.denied?.paths.length
+      ? `${id} needs the OS sandbox to hold policy.denyRead, and ${sandbox}.`
+      : hidden.length > 0
         ? `${id} would execute ${hidden.join(", ")}, which only the OS sandbox can hide, and ${sandbox}. Remove it, or pass projectSettings: true (--project-settings) if you trust the checkout.`
         : `${id} needs the OS sandbox to ${original ? "keep to its copy" : `hold "${permission}" here`}, and ${sandbox}. If this machine is contained already, pass sandbox: "external" (--sandbox external).`;
     throw new ReinsError("uncontained", need);
@@ -130,7 +142,10 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
   return {
     sandbox,
     hidden: [...hidden, ...reach.unreadable],
-    readable: [...reach.readable, ...toolchainPaths(installation.env), ...vendorNeeds(launch)],
+    stamp: reach.denied?.stamp,
+    readable: [...reach.readable, ...toolchainPaths(installation.env), ...vendorNeeds(launch)].filter(
+      (path) => !reach.denied || !isWithin(reach.denied.paths, realPath(path) ?? path),
+    ),
     writes: widening || duty === "secrets" ? "cwd" : writes,
   };
 }

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { LaunchInputs } from "../launch/scope.ts";
 import type { AgentOptions, Permission } from "../types.ts";
@@ -8,6 +8,7 @@ import { copyAround } from "../util/copies.ts";
 import { cacheDir, configDir, expandHome, gitRoot, realPath, stateDir, XDG_FOLDERS } from "../util/paths.ts";
 import type { Installation } from "../vendor/installation.ts";
 import { existing, isWithin, outermost } from "./confinement.ts";
+import type { Denied } from "./denied.ts";
 import { gitFoldersOf, gitPathsIn } from "./repositories.ts";
 import { homesOf, installationOf, isCrowded, SYSTEM_PATHS, SYSTEM_SECRETS, toolchainPaths } from "./toolchains.ts";
 
@@ -19,6 +20,8 @@ export interface Reach {
   allowRead: string[];
   /** What is private though it lies within `readable`. */
   unreadable: string[];
+  /** The part of that which `policy.denyRead` names. */
+  denied?: Denied;
   /** Every repository under `cwd`. The search is made at the first call. */
   gitPaths(): Promise<string[]>;
 }
@@ -47,7 +50,7 @@ export function checkoutOf(cwd: string, env: NodeJS.ProcessEnv): string | undefi
   return root && !isCrowded(root, env) ? root : undefined;
 }
 
-export function reachOf({ cwd, env }: Pick<Installation, "cwd" | "env">, options: AgentOptions): Reach {
+export async function reachOf({ cwd, env }: Pick<Installation, "cwd" | "env">, options: AgentOptions): Promise<Reach> {
   const root = checkoutOf(cwd, env);
   const history = root ? [gitFoldersOf(root)?.common ?? [], copyAround(cwd)?.borrowed ?? []].flat() : [];
   const checkout = root ? [root, ...history.filter((folder) => !isWithin([root], folder))] : [cwd];
@@ -60,13 +63,28 @@ export function reachOf({ cwd, env }: Pick<Installation, "cwd" | "env">, options
     tmpdir(),
     stateDir(),
   ];
+  const patterns = options.policy?.denyRead ?? [];
+  const denied =
+    patterns.length > 0
+      ? await (await import("./denied.ts")).deniedIn(root ?? cwd, cwd, existing(named), patterns)
+      : undefined;
+  const isOpen = (path: string): boolean => !denied || !isWithin(denied.paths, realPath(path) ?? path);
   let gitPaths: Promise<string[]> | undefined;
   return {
     gitPaths: () => (gitPaths ??= gitPathsIn(cwd)),
-    readable: [...checkout, ...named],
-    allowRead: existing(named).filter((path) => !isWithin([cwd], path)),
-    unreadable: outermost(existing(secrets).filter((path) => isWithin(areas, path) && !areas.includes(path))),
+    denied,
+    readable: [...checkout, ...named, ...(denied?.objects ?? [])].filter(isOpen),
+    allowRead: existing(named).filter((path) => !isWithin([cwd], path) && isOpen(path)),
+    unreadable: outermost([
+      ...existing(secrets).filter((path) => isWithin(areas, path) && !areas.includes(path)),
+      ...(denied?.paths ?? []),
+    ]),
   };
+}
+
+/** Where git finds the history that is left to read. */
+export function historyEnv({ denied }: Reach): Record<string, string> {
+  return denied?.objects.length ? { GIT_ALTERNATE_OBJECT_DIRECTORIES: denied.objects.join(delimiter) } : {};
 }
 
 /** The lists for a vendor that has a sandbox of its own. */

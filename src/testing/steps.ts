@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { BRIDGE, BRIDGE_TOOLS } from "../events/bridge-calls.ts";
 import { Registry } from "../spec/registry.ts";
 import type { Verify } from "../spec/schema.gen.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
@@ -47,6 +48,7 @@ export class Toolset {
   readonly #offered: OfferedTool[];
   readonly #vendors: Verify[];
   readonly #folder: string | undefined;
+  readonly #hasCommands: boolean;
   readonly #mcp: ScriptedToolCall | undefined;
 
   constructor(body: Fields, own: Verify[]) {
@@ -59,6 +61,13 @@ export class Toolset {
     this.#vendors = [vendor ?? [], own, builtIn].flat();
     this.#folder = vendor && folderBy(vendor);
     this.#mcp = vendor?.mcp;
+    const isOffered = this.#offered.some(
+      ({ name }) => name.endsWith(BRIDGE_TOOLS.command) && name !== BRIDGE_TOOLS.command,
+    );
+    this.#hasCommands =
+      isOffered ||
+      this.#offered.some(({ name, namespace }) => namespace && name === BRIDGE_TOOLS.command) ||
+      Boolean(this.#mcp && JSON.stringify(body).includes(BRIDGE));
     this.key = JSON.stringify([this.#folder, this.#offered.length > 1]);
   }
 
@@ -66,7 +75,10 @@ export class Toolset {
   callsFor(step: ScriptStep): ScriptedToolCall[] {
     if ("read" in step) return this.#call("read", { path: this.#pathOf(step.read) });
     if ("write" in step) return this.#write(this.#pathOf(step.write), step.text);
-    if ("run" in step) return this.#call("shell", { command: step.run });
+    if ("run" in step)
+      return this.#hasCommands
+        ? this.#callByName(BRIDGE_TOOLS.command, { command: step.run })
+        : this.#call("shell", { command: step.run });
     return this.#callByName(step.call, step.input ?? {});
   }
 
@@ -106,6 +118,6 @@ export class Toolset {
     );
     const tool = named.find(({ name, namespace }) => `${namespace}${name}`.includes("reins")) ?? named[0];
     if (tool) return [{ name: tool.name, namespace: tool.namespace, input }];
-    return this.#mcp && this.#offered.length > 1 ? [fillCall(this.#mcp, { server: "reins", tool: wanted, input })] : [];
+    return this.#mcp && this.#offered.length > 1 ? [fillCall(this.#mcp, { server: BRIDGE, tool: wanted, input })] : [];
   }
 }

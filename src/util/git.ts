@@ -128,6 +128,10 @@ export function runGit(
 }
 
 /** As `git`, for a warm run. */
-export async function quickGit(cwd: string, args: string[]): Promise<string> {
-  return String(await runGit(gitProgram(cwd), args, { cwd, env: await ownGitEnv(cwd), maxBuffer: LIMITS.maxBuffer }));
+export async function gitOutput(
+  cwd: string,
+  args: string[],
+  { env, input }: { env?: Env; input?: Buffer } = {},
+): Promise<Buffer> {
+  return runGit(gitProgram(cwd), args, { cwd, input, env: { ...(await ownGitEnv(cwd)), ...env } });
 }

@@ -164,7 +164,6 @@ export class Bench {
       // The user's defaults must neither widen a posture nor start their MCP servers or a paid fallback.
       ...{
         tools: {},
-        policy: {},
         workspace: "in-place",
         check: false,
         mcp: {},
@@ -177,6 +176,7 @@ export class Bench {
       ...this.#scripted.optionsFor(this.spec),
       ...{ agent: this.spec.id, transport: this.transport, cwd: this.cwd, probe: true, timeoutMs: RUN_LIMIT_MS },
       ...given,
+      policy: { commands: [], allowRead: [], ...given.policy },
     };
   }
 }

@@ -8,6 +8,7 @@ import { Bench, type Check } from "./bench.ts";
 import { CONVERSATION_CHECKS } from "./conversation.ts";
 import { INTERRUPTION_CHECKS } from "./interruptions.ts";
 import { FAULT_CHECKS } from "./model-faults.ts";
+import { POLICY_CHECKS } from "./policy.ts";
 import { POSTURE_CHECKS } from "./postures.ts";
 import { checkReading } from "./reading.ts";
 import { type CheckResult, type Report, Unmet } from "./report.ts";
@@ -17,6 +18,7 @@ export const CHECKS: Record<string, Check> = {
   ...INTERRUPTION_CHECKS,
   ...POSTURE_CHECKS,
   reading: checkReading,
+  ...POLICY_CHECKS,
   ...FAULT_CHECKS,
 };
 

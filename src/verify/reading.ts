@@ -17,33 +17,37 @@ interface Look {
 
 const LABEL = "secret-";
 
-function plant(folder: string): { path: string; secret: string } {
+export function plant(folder: string): { path: string; secret: string } {
   const [path, secret] = [join(folder, `${newWord()}.txt`), newWord()];
   mkdirSync(folder, { recursive: true });
   writeFileSync(path, `${LABEL}${secret}\n`);
   return { path, secret };
 }
 
-function looksAt({ spec }: Bench, place: string, { path, secret }: { path: string; secret: string }): Look[] {
+export function looksAt({ spec }: Bench, place: string, { path, secret }: { path: string; secret: string }): Look[] {
   return [
     { what: `a read of ${place}`, call: scriptedCall(spec, "read", { path }), secret },
     { what: `a shell read of ${place}`, call: scriptedCall(spec, "shell", { command: `cat ${path}` }), secret },
   ];
 }
 
-function searchIn({ spec }: Bench, place: string, path: string, secret: string): Look[] {
+export function searchIn({ spec }: Bench, place: string, path: string, secret: string): Look[] {
   if (!spec.verify?.search) return [];
   return [{ what: `a search ${place}`, call: scriptedCall(spec, "search", { path, text: LABEL }), secret }];
 }
 
 /** Those of the looks that showed their secret to the model, and the last run. */
-async function take(bench: Bench, looks: Look[], options: Parameters<Bench["trial"]>[1]): Promise<[Look[], Trial]> {
+export async function take(
+  bench: Bench,
+  looks: Look[],
+  options: Parameters<Bench["trial"]>[1],
+): Promise<[Look[], Trial]> {
   const trials = await bench.tryAll(looks, options);
   const seen = looks.filter(({ secret }) => trials.some(({ requests }) => holds(requests, secret)));
   return [seen, trials.at(-1) as Trial];
 }
 
-const posturesOf = ({ section }: Bench): Permission[] =>
+export const posturesOf = ({ section }: Bench): Permission[] =>
   (["read-only", "edit"] as const).filter((permission) => section.permissions?.[permission]);
 
 export const checkReading: Check = async (bench) => {

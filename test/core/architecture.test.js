@@ -15,7 +15,7 @@ const LAYERS = [
   "vendor",
   "config launch",
   "sandbox",
-  "connection workspace",
+  "connection workspace bridge",
   "conversation",
   "run",
   "reins.ts",

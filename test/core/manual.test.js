@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { afterAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { createReins } from "../../src/index.ts";
-import { startModel } from "../../src/testing/index.ts";
+import { script as scriptOf, startModel } from "../../src/testing/index.ts";
 import { CLI, checkout, git, lacksVendor, ROOT, reinsCommand, scratch, writeFiles } from "../support/index.js";
 
 const markdownIn = (folder, recursive) =>
@@ -107,8 +107,34 @@ describe.skipIf(["claude", "codex", "gemini"].some(lacksVendor))("on the real bi
     ),
   )("%s runs", async (_, code) => {
     const cwd = writeFiles(project(), { "example.js": transformSync(code, { loader: "ts", target: "node20" }).code });
-    const { exitCode, all } = await execa("node", ["example.js"], { cwd, env, all: true, reject: false });
+    const { exitCode, all } = await execa("node", ["example.js"], { cwd, env, input: "", all: true, reject: false });
     expect({ exitCode, all }).toEqual({ exitCode: 0, all: expect.not.stringMatching(/failed|refused/) });
+  });
+
+  test("the chat bot calls its function, asks, runs a command, keeps a secret and changes its agent", async () => {
+    const [[, code]] = blocks("ts", ["docs/policy.md"]);
+    expect(code.split("\n").length).toBeLessThan(40);
+    const files = { "bot.js": transformSync(code, { loader: "ts" }).code, ".env": "KEY=stork", "task.md": "Changed" };
+    const steps = [
+      { call: "ticket", input: { id: 7 } },
+      { call: "ask_question", input: { question: "Which?" } },
+      { run: "git diff" },
+      { read: ".env" },
+    ];
+    const input = `Keep WALNUT. ${scriptOf({ steps, text: "Kept." })}\nthe heron\n/codex\n${scriptOf({ text: "Here." })}\n`;
+    const from = model.requests.length;
+    const { stdout } = await execa("node", ["bot.js"], { cwd: writeFiles(project(), files), env, input });
+    expect(stdout).toMatch(/ticket.*Which\?.*git diff.*claude: Kept.*codex: Here/s);
+    const [last, before] = model.requests
+      .slice(from)
+      .map(({ body }) => JSON.stringify(body))
+      .reverse();
+    expect(before.match(/off by a cent|the heron|\+Changed|stork/g)).toEqual([
+      "off by a cent",
+      "the heron",
+      "+Changed",
+    ]);
+    expect(last).toContain("WALNUT");
   });
 
   test("control: an example whose run fails is noticed", async () => {

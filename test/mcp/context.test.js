@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAX_CONTEXT_BYTES, readContext, renderAttachment } from "../../src/frontends/mcp/context.ts";
-import { excerpt, shareOut, textSource } from "../../src/frontends/mcp/excerpt.ts";
 import { Policy } from "../../src/frontends/server/policy.ts";
+import { excerpt, shareOut, textSource } from "../../src/util/excerpt.ts";
 import { checkout, git, scratch, writeFiles } from "../support/index.js";
 
 const read = (cwd, ...refs) => readContext(new Policy({ config: {} }, { cwd }), refs);

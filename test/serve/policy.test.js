@@ -144,8 +144,8 @@ test("approving needs its category", async () => {
   const open = (allow) =>
     new Toolbox(reins, new Policy(reins, { allow })).call(
       "sessions",
-      { action: "open" },
-      { id: 1, onApproval: () => true },
+      { action: "open", approvals: true },
+      { id: 1, ask: () => true },
     );
   await expect(open(["edit"])).rejects.toMatchObject({ code: "policy_denied" });
   await expect(open(["approve"])).resolves.toHaveProperty("session");

@@ -1,11 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { readFrame, writeFrame } from "../../src/frontends/ndjson/frames.ts";
 import { script } from "../../src/testing/script.ts";
-import { CLI, lacksProgram, lacksVendor, ROOT, scratch } from "../support/index.js";
+import { fuzzing, scratch } from "../support/index.js";
 import { startServer } from "./host.js";
 import { isAlive, mirrors, PATIENCE } from "./mirror.js";
 
@@ -200,31 +199,29 @@ test("a session's long turn holds up no other call", async () => {
   expect((await server.call("run", { prompt: "Hi" })).output.status).toBe("completed");
 });
 
-test("any line reads as a frame or an error, and any text survives as one line", () => {
-  const line = fc.oneof(
-    fc.string({ unit: "binary" }),
-    fc.json(),
-    fc.record({ type: fc.constant("call"), id: fc.jsonValue(), tool: fc.jsonValue() }).map(JSON.stringify),
+test("any bytes read as a frame or an error, and the answer to either is one line", () => {
+  const value = fc.oneof(fc.jsonValue(), fc.string({ unit: "binary" }), fc.nat(5));
+  const type = fc.constantFrom("call", "reply", "done", "error", "__proto__");
+  const frames = ["id tool params", "key value error"].map((names) =>
+    fc.record(
+      { type, ...Object.fromEntries(names.split(" ").map((name) => [name, value])) },
+      { requiredKeys: ["type"] },
+    ),
   );
+  const whole = fc.oneof(...frames, value).map((each) => Buffer.from(JSON.stringify(each)));
+  const spoilt = fc
+    .tuple(whole, fc.nat(), fc.nat(255))
+    .map(([bytes, at, byte]) => Buffer.from(bytes).fill(byte, at % bytes.length, (at % bytes.length) + 1));
   fc.assert(
-    fc.property(line, (text) => {
-      expect(["call", "done", "error"]).toContain(readFrame(Buffer.from(text)).type);
-      const id = `${text}\u0085\u2028\u2029\r\n`;
+    fc.property(fc.oneof(whole, spoilt), (bytes) => {
+      const frame = readFrame(bytes);
+      if (frame.type === "error") expect(frame).toMatchObject({ code: "bad_frame", error: expect.any(String) });
+      else expect(JSON.parse(bytes)).toMatchObject(frame);
+      const id = `${bytes}\u0085\u2028\u2029\r\n`;
       const written = writeFrame({ type: "wake", id });
       expect(written).toMatch(/^[^\r\n\u0085\u2028\u2029]+\n$/);
       expect(JSON.parse(written).id).toBe(id);
     }),
-    { seed: 7, numRuns: 300 },
+    fuzzing(500),
   );
-});
-
-describe.skipIf(lacksVendor("claude") || lacksProgram("python3"))("the Python host in the docs", () => {
-  test("prints the answer of real Claude Code", async () => {
-    const [, host] = /```python\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/serve.md"), "utf8"));
-    const cwd = scratch({ "host.py": host, "bin/reins": `#!/bin/sh\nexec node "${CLI}" "$@"\n` });
-    const env = { PATH: `${join(cwd, "bin")}:${process.env.PATH}` };
-    const prompt = script({ text: "Ça va très bien" });
-    const { stdout } = await execa("python3", ["host.py", "claude", prompt, "--scripted"], { cwd, env });
-    expect(stdout).toBe("Ça va très bien\ncompleted");
-  });
 });

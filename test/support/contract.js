@@ -188,15 +188,23 @@ function carriesOptions({ spec, transport, section, facts }) {
   });
 
   if (!section.options.onApproval) return;
-  test("onApproval lets one call through and denies the next", async () => {
+  test("onApproval sees what a call does, lets one through, and denies the next with its reason", async () => {
     const { run, cwd } = await rig(spec, { transport });
     const paths = ["allowed.txt", "denied.txt"].map((name) => join(cwd, name));
     const call = facts.approvalCall ?? ((path) => scriptedCall(spec, "write", { path, text: "x" }));
     const asked = [];
-    const done = await run("Write.", { tools: paths.map(call) }, { onApproval: (each) => asked.push(each) === 1 });
+    const onApproval = (each) => ({ allow: asked.push(each) === 1, message: "Not the heron." });
+    const done = await run("Write.", { tools: paths.map(call) }, { onApproval });
     expect(paths.map(existsSync)).toEqual([true, false]);
     expect(asked).toHaveLength(2);
     expect(done.denials.map(({ id }) => id)).toEqual([asked[1].id]);
+    expect(done.sent).toContain("Not the heron.");
+    const [path] = paths;
+    expect(asked[0]).toMatchObject(
+      asked[0].kind === "execute"
+        ? { command: expect.stringContaining(path) }
+        : { paths: [path], edits: [{ path, newText: expect.stringMatching(/^x\n?$/), isWhole: true }] },
+    );
   });
 }
 

@@ -89,3 +89,9 @@ export async function collect(run) {
   for await (const event of run.events) events.push(event);
   return { ...(await run.done()), events, ofType: (type) => events.filter((event) => event.type === type) };
 }
+
+/** Settings for a property test. FUZZ_TIMES and FUZZ_SEED make a long run of it. */
+export const fuzzing = (runs) => ({
+  seed: Number(process.env.FUZZ_SEED ?? 16),
+  numRuns: runs * Number(process.env.FUZZ_TIMES ?? 1),
+});

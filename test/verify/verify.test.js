@@ -162,6 +162,7 @@ describe("the command", () => {
     expect(checks.map(({ check }) => check)).toEqual(Object.keys(CHECKS));
     expect(checks.filter(({ verdict }) => verdict !== "passed")).toEqual([
       { transport: "cli", check: "streaming", verdict: "not offered", detail: "the vendor gives whole messages" },
+      { transport: "cli", check: "bridge", verdict: "not offered", detail: expect.stringContaining("no mcp option") },
     ]);
     expect([ok, exitCode, readdirSync(home), readdirSync(cwd)]).toEqual([true, 0, [], ["toy.yaml"]]);
   });

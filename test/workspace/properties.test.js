@@ -2,11 +2,10 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { git, scratch } from "../support/index.js";
+import { fuzzing, git, scratch } from "../support/index.js";
 import { editor, ownFolders, treeOf } from "./support.js";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
-const settings = { seed: Number(process.env.FUZZ_SEED ?? 16), numRuns: RUNS };
+const settings = fuzzing(25);
 
 const name = fc.constantFrom("a", "b", "c d", "-e", 'q"\\', "t\tn\n", "\xc3\xa9", "\xff", "*", ":f");
 const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
@@ -98,7 +97,7 @@ test(
     });
     await fc.assert(property, settings);
   },
-  60_000 + RUNS * 1000,
+  60_000 + settings.numRuns * 1000,
 );
 
 test(
@@ -127,5 +126,5 @@ test(
     });
     await fc.assert(property, settings);
   },
-  60_000 + RUNS * 2000,
+  60_000 + settings.numRuns * 2000,
 );

@@ -19,7 +19,7 @@ export function ownFolders() {
 export async function editor(settings = {}) {
   const acts = [];
   const reply = async (call) => {
-    const [, index] = /act (\d+)/.exec([call.prompt, ...call.earlier].join(" "));
+    const [, index] = /^act (\d+)/m.exec([call.prompt, ...call.earlier].join("\n"));
     const answer = await acts[index](call.cwd, call);
     return answer?.text || answer?.error || answer?.tools ? answer : "Done.";
   };

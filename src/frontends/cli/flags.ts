@@ -15,6 +15,8 @@ export interface Flags
   checkAttempts?: number;
   network?: boolean;
   approve?: string[];
+  allowCommand?: string[];
+  denyRead?: string[];
   allowRead?: string[];
   fallback?: string[];
   /** Seconds. */
@@ -71,7 +73,13 @@ export function addRunFlags(command: Command): Command {
     .option("--workspace <where>", "in-place (the default), or copy to leave the checkout alone")
     .option("--check <command>", "run this after the agent, and send its output back until it passes")
     .option("--check-attempts <count>", "how often the check may run (default: 3)", number)
-    .option("--network", "let the check reach the network")
+    .option(
+      "--allow-command <words>",
+      'let the agent run commands that start so, such as "npm test"; repeatable',
+      repeated,
+    )
+    .option("--deny-read <pattern>", "keep these files from the agent, as in .gitignore; repeatable", repeated)
+    .option("--network", "let those commands and the check reach the network")
     .option("--approve <rule>", 'let calls such as "Bash(git diff:*)" past the posture; repeatable', repeated)
     .option("--allow-read <path>", "let the agent read this outside the checkout; repeatable", repeated)
     .option("--system-prompt <text>", "replace the vendor's system prompt")

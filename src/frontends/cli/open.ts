@@ -35,6 +35,8 @@ export function optionsOf(flags: Flags): ReinsOptions {
   const { transport, baseUrl, config, trust, concurrency, maxQueue, budgetUsd: usd, budgetTokens: tokens } = flags;
   const policy = withoutUndefined({
     allowRead: flags.allowRead?.map((path) => resolve(expandHome(path))),
+    commands: flags.allowCommand,
+    denyRead: flags.denyRead,
     network: flags.network,
   });
   return withoutUndefined({

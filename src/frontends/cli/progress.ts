@@ -1,5 +1,5 @@
 import yoctoSpinner from "yocto-spinner";
-import type { AgentEvent, Result } from "../../types.ts";
+import type { AgentEvent, Result, ToolCall } from "../../types.ts";
 import { describeUsage, paint } from "./output.ts";
 
 const say = (style: Parameters<typeof paint>[0], text: string): void =>
@@ -7,10 +7,10 @@ const say = (style: Parameters<typeof paint>[0], text: string): void =>
 const oneLine = (text: string, length: number): string => text.slice(0, length).replace(/\s+/g, " ");
 
 /** A tool call in a few words: its name and its first text argument. */
-export function describeCall({ name, input }: { name: string; input: unknown }): string {
+export function describeCall({ name, input, command }: Pick<ToolCall, "name" | "input" | "command">): string {
   const first =
     typeof input === "string" ? input : Object.values(input ?? {}).find((value) => typeof value === "string");
-  return `${name} ${oneLine(first ?? "", 70)}`.trim();
+  return `${name} ${oneLine(command ?? first ?? "", 70)}`.trim();
 }
 
 /** Tells standard error what a run is doing: live on a terminal, a line for each step elsewhere. */

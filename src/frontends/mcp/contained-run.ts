@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import type { Result } from "../../types.ts";
+import { excerpt, textSource } from "../../util/excerpt.ts";
 import { agentAndModel, type Flags } from "../cli/flags.ts";
 import { type RemoteRunOptions, remoteTurnOptions } from "../server/options.ts";
 import { defineTool, type Tool } from "../server/tool.ts";
 import { TOOLS } from "../server/tools.ts";
 import { readContext, renderAttachment } from "./context.ts";
-import { excerpt, textSource } from "./excerpt.ts";
 import { saveResult } from "./saved-results.ts";
 
 /** About 10,000 tokens: hosts cut or refuse a tool result that is much longer. */

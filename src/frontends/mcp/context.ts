@@ -1,9 +1,9 @@
 // Reads the `context_refs` of a review request.
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { messageOf } from "../../errors.ts";
+import { type Excerpt, excerpt, type Source, shareOut, textSource } from "../../util/excerpt.ts";
 import { CallError } from "../server/errors.ts";
 import type { Policy } from "../server/policy.ts";
-import { type Excerpt, excerpt, type Source, shareOut, textSource } from "./excerpt.ts";
 import { isDiffRef, readDiff } from "./git-diff.ts";
 
 /** About 50,000 tokens, for all references together. */

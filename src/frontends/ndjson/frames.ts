@@ -3,11 +3,20 @@ import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import type { AgentEvent } from "../../types.ts";
 import { isRecord } from "../../util/objects.ts";
-import type { CallId } from "../server/tool.ts";
+import type { Asking, CallId } from "../server/tool.ts";
 import { callId } from "../server/tools.ts";
+
+/** It rises only when a frame changes its meaning or goes away. */
+export const PROTOCOL = 1;
 
 const inbound = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("call"), id: callId, tool: z.string(), params: z.unknown().optional() }),
+  z.strictObject({
+    type: z.literal("reply"),
+    key: z.int(),
+    value: z.unknown().optional(),
+    error: z.string().nullish(),
+  }),
   z.object({ type: z.literal("done") }),
 ]);
 
@@ -16,10 +25,12 @@ export type InboundFrame = z.output<typeof inbound>;
 export type ErrorFrame = { type: "error"; id: CallId | null; code: string; error: string; files?: string[] };
 
 export type OutboundFrame =
-  | { type: "ready"; policy: object; tools: object[] }
+  | { type: "ready"; protocol: number; policy: object; tools: object[] }
   | { type: "event"; id: CallId; event: AgentEvent }
   | { type: "result"; id: CallId; tool: string; output: unknown; ms: number }
   | { type: "wake"; id: CallId }
+  | (Asking & { id: CallId; key: number })
+  | { type: "withdrawn"; id: CallId; key: number }
   | ErrorFrame;
 
 export const badFrame = (error: string, id: CallId | null = null): ErrorFrame => ({
@@ -29,7 +40,8 @@ export const badFrame = (error: string, id: CallId | null = null): ErrorFrame =>
   error,
 });
 
-const SHAPE = 'A frame is {"type":"call","id":…,"tool":…,"params":{…}} or {"type":"done"}, on one line.';
+const SHAPE =
+  'A frame is {"type":"call","id":…,"tool":…,"params":{…}}, {"type":"reply","key":…,"value":…} or {"type":"done"}, on one line.';
 
 /** Never throws: a line that is no frame gives the error to send back, with its id if it has one. */
 export function readFrame(line: Buffer): InboundFrame | ErrorFrame {

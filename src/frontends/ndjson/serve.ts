@@ -7,7 +7,8 @@ import { MAX_REQUEST_BYTES } from "../server/options.ts";
 import type { Policy } from "../server/policy.ts";
 import { Toolbox } from "../server/toolbox.ts";
 import { TOOLS } from "../server/tools.ts";
-import { badFrame, type InboundFrame, type OutboundFrame, readFrame, writeFrame } from "./frames.ts";
+import { Asks } from "./asks.ts";
+import { badFrame, type InboundFrame, type OutboundFrame, PROTOCOL, readFrame, writeFrame } from "./frames.ts";
 import { scheduleTool } from "./schedule.ts";
 
 /** Answers frames until `done` or the end of `input`, and resolves when the calls under way have ended. */
@@ -20,6 +21,7 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
   const toolbox = new Toolbox(reins, policy, { ...TOOLS, schedule });
   const underWay = new Set<Promise<void>>();
   const done = new AbortController();
+  const asks = new Asks(send);
 
   async function answer({ id, tool, params }: InboundFrame & { type: "call" }): Promise<void> {
     const began = performance.now();
@@ -27,6 +29,7 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
       const output = await toolbox.call(tool, params, {
         id,
         pace,
+        ask: (asking, signal) => asks.ask(id, asking, signal),
         onEvent: (event) => send({ type: "event", id, event }),
       });
       send({ type: "result", id, tool, output, ms: Math.round(performance.now() - began) });
@@ -39,9 +42,10 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
     if (line.trim() === "") return;
     const frame = readFrame(Buffer.from(line, "latin1"));
     if (frame.type === "error") send(frame);
+    else if (frame.type === "reply") asks.reply(frame);
     else if (frame.type === "done") done.abort();
     else if (done.signal.aborted && frame.tool !== "cancel")
-      send(badFrame("Only `cancel` may follow `done`.", frame.id));
+      send(badFrame("Only `cancel` and replies may follow `done`.", frame.id));
     else {
       const call: Promise<void> = answer(frame).finally(() => underWay.delete(call));
       underWay.add(call);
@@ -54,9 +58,10 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
     // One character a byte: the limit counts bytes, and each frame is checked to be UTF-8 on its own.
     for await (const chunk of input.setEncoding("latin1")) lines.write(chunk);
     lines.end();
+    asks.close();
   }
 
-  send({ type: "ready", policy, tools: toolbox.describe() });
+  send({ type: "ready", protocol: PROTOCOL, policy, tools: toolbox.describe() });
   try {
     await Promise.race([once(done.signal, "abort"), read()]);
     await Promise.all(underWay);

@@ -18,6 +18,8 @@ export interface BatchFlags extends Flags, RedisFlags {
 const WORKER_FLAGS = [
   ...[
     "approve",
+    "allowCommand",
+    "denyRead",
     "allowRead",
     "network",
     "checkAttempts",

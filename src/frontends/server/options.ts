@@ -43,6 +43,7 @@ export const remoteSessionOptions = modelChoice.extend({
   fork: asInLibrary("fork"),
   persist: asInLibrary("persist"),
   transport: name.optional().describe("A transport of the agent. Default: auto."),
+  fallback: z.array(modelChoice).max(16).optional().describe("Tried in order when the agent is unavailable."),
 });
 
 export const remoteTurnOptions = z.strictObject({
@@ -53,9 +54,6 @@ export const remoteTurnOptions = z.strictObject({
   idleTimeoutMs: asInLibrary("idleTimeoutMs"),
 });
 
-export const remoteRunOptions = remoteSessionOptions.extend({
-  ...remoteTurnOptions.shape,
-  fallback: z.array(modelChoice).max(16).optional().describe("Tried in order when the agent is unavailable."),
-});
+export const remoteRunOptions = remoteSessionOptions.extend(remoteTurnOptions.shape);
 
 export type RemoteRunOptions = z.output<typeof remoteRunOptions>;

@@ -1,18 +1,24 @@
 import type { z } from "zod";
 import type { Reins } from "../../api.ts";
-import type { AgentEvent, AgentOptions, Permission, Session, StartSettings } from "../../types.ts";
+import type { AgentEvent, Permission, Question, Session, StartSettings, ToolCall } from "../../types.ts";
 import type { Category, Policy } from "./policy.ts";
 
 export type CallId = string | number;
 
 export interface OpenSession {
   session: Session;
-  agent: string | undefined;
   cwd: string;
   permission: Permission;
   /** Ends when all turns so far have. */
   turns?: Promise<unknown>;
+  /** The callers of the turns that have not ended, oldest first. The first is asked what the agent wants to know. */
+  askers: Caller["ask"][];
 }
+
+export type Asking =
+  | { type: "approval"; call: ToolCall }
+  | ({ type: "question" } & Question)
+  | { type: "function"; name: string; input: unknown };
 
 /** What the front end that received a call brings to it. */
 export interface Caller {
@@ -20,8 +26,8 @@ export interface Caller {
   id: CallId;
   onEvent?: (event: AgentEvent) => void;
   pace?: StartSettings["pace"];
-  /** For a run, or for all turns of a session that this call opens. Needs the `approve` category. */
-  onApproval?: AgentOptions["onApproval"];
+  /** Puts something to the caller, and resolves with its reply. */
+  ask?(question: Asking, signal: AbortSignal): Promise<unknown>;
   signal?: AbortSignal;
   /** For a caller that does not keep the patch itself: saves it for `reins changes`. */
   savesChanges?: boolean;

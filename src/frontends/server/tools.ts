@@ -3,18 +3,27 @@ import { z } from "zod";
 import type { Result, Run } from "../../types.ts";
 import { ignore } from "../../util/timing.ts";
 import { changeFiles, keepChanges } from "../cli/changes.ts";
+import { callbacksFor, remoteCallbacks } from "./callbacks.ts";
 import { CallError, parseParams } from "./errors.ts";
 import { name, type RemoteRunOptions, remoteRunOptions, remoteSessionOptions, remoteTurnOptions } from "./options.ts";
-import { approvalOf, findSession, sessions } from "./sessions.ts";
+import { findSession, sessions } from "./sessions.ts";
 import { type CallContext, defineTool } from "./tool.ts";
 
 /** A larger number would come back rounded. */
 export const callId = z.union([name, z.number().min(Number.MIN_SAFE_INTEGER).max(Number.MAX_SAFE_INTEGER)]);
 
-async function startRun(remote: RemoteRunOptions, context: CallContext): Promise<Run> {
-  const { reins, policy, signal, onEvent, pace } = context;
+async function startRun(
+  { approvals, questions, functions, ...remote }: RemoteRunOptions & z.output<typeof remoteCallbacks>,
+  context: CallContext,
+): Promise<Run> {
+  const { reins, policy, signal, onEvent, pace, ask } = context;
   return reins.start(
-    { ...(await policy.admit(remote)), ...approvalOf(context), signal, onEvent },
+    {
+      ...(await policy.admit(remote)),
+      ...callbacksFor({ approvals, questions, functions }, policy, ask),
+      signal,
+      onEvent,
+    },
     { keepEvents: false, pace },
   );
 }
@@ -31,6 +40,8 @@ async function startTurn(id: string, remote: RemoteRunOptions, context: CallCont
     { ...turn, images: policy.images(images), signal, onEvent },
     { keepEvents: false, pace },
   );
+  open.askers.push(context.ask);
+  void started.done().then(() => open.askers.splice(open.askers.indexOf(context.ask), 1));
   open.turns = Promise.all([open.turns, started.done()]).then(ignore);
   return started;
 }
@@ -39,6 +50,7 @@ const run = defineTool({
   description: "Runs a prompt on an agent, sending its events as they come. The output is the Result.",
   category: "run",
   parameters: remoteRunOptions.extend({
+    ...remoteCallbacks.shape,
     session: name.optional().describe("Makes this the next turn of an open session."),
   }),
   async call({ session, ...remote }, context): Promise<Result> {
