@@ -65,6 +65,14 @@ function writeValidator(name, schemas, exports) {
   write(`${name}.gen.d.ts`, declared.join("\n"));
 }
 
+/** Each field's description names its events ahead of a colon, so the reference and the loader cannot disagree. */
+function fieldsByEvent({ properties }) {
+  const isFor = (type, { description }) =>
+    description.match(/(?<=^|\. )`[^:.]*(\.\w[^:.]*)*:/g)?.some((names) => names.includes(`\`${type}\``));
+  const fieldsOf = (type) => Object.keys(properties).filter((field) => isFor(type, properties[field]));
+  return Object.fromEntries(properties.type.enum.map((type) => [type, fieldsOf(type)]));
+}
+
 async function writeReaper() {
   const settings = { bundle: true, minify: true, platform: "node", write: false };
   const { outputFiles } = await esbuild.build({ ...settings, entryPoints: [join(root, "src/process/reaper.ts")] });
@@ -73,7 +81,10 @@ async function writeReaper() {
 
 export async function generate() {
   await writeReaper();
-  const [agent, config] = ["agent", "config"].map((name) => JSON.parse(read(`schema/${name}.schema.json`)));
+  const [published, config] = ["agent", "config"].map((name) => JSON.parse(read(`schema/${name}.schema.json`)));
+  // A variant is laid over its base before it is checked, so by then every spec is whole.
+  const { if: _, else: whole, ...rest } = published;
+  const agent = { ...rest, required: [...rest.required, ...whole.required] };
   await writeTypes(agent, config);
   writeValidator("validate-spec", [agent], { validateSpec: agent.$id });
   writeValidator("validate-config", [config], { validateConfig: config.$id });
@@ -82,14 +93,27 @@ export async function generate() {
   const runOptions = { $id: "run-options", type: "object", properties: options, definitions: config.definitions };
   writeValidator("validate-options", [runOptions], { validateRunOptions: runOptions.$id });
   // As strings, so that a run parses only the spec that it uses.
-  const specs = readdirSync(join(root, "specs")).map((file) => [
-    file.replace(".yaml", ""),
-    JSON.stringify(parse(read(`specs/${file}`), { merge: true, maxAliasCount: 1000 })),
-  ]);
+  const readSpec = (file) => parse(read(`specs/${file}`), { merge: true, maxAliasCount: 1000 });
+  const inline = (_key, value) => (value?.$file ? read(`specs/${value.$file}`) : value);
+  const specs = readdirSync(join(root, "specs"))
+    .filter((file) => file.endsWith(".yaml"))
+    .map((file) => [file.replace(".yaml", ""), JSON.stringify(readSpec(file), inline)]);
+  const { Emit, ErrorKind, ToolKind } = agent.definitions;
+  const values = {
+    "error.kind": ErrorKind.enum,
+    "tool.call.kind": ToolKind.enum,
+    "finish.reason": [...Emit.properties.reason.description.matchAll(/`([\w-]+)`(?!:)/g)].map(([, reason]) => reason),
+    "entry.role": ["user", "assistant"],
+  };
   const { version } = JSON.parse(read("package.json"));
   write(
     "builtin.gen.ts",
-    `export const VERSION: string = "${version}";
+    `import type { Rule, TransportSpec } from "./schema.gen.ts";
+export const VERSION: string = "${version}";
+export const PRESETS: { usage: Record<string, Record<string, string | string[]>>; dialects: Record<string, Record<string, Rule>>; transports: Record<string, TransportSpec> } = ${JSON.stringify(readSpec("shared/presets.yaml"))};
+export const HOSTILE: { files: { match: string; content: unknown }[]; folder: string[] } = ${JSON.stringify(readSpec("shared/hostile.yaml"))};
+export const EVENT_FIELDS: Record<string, string[]> = ${JSON.stringify(fieldsByEvent(Emit))};
+export const EVENT_VALUES: Record<string, string[]> = ${JSON.stringify(values)};
 export const OPTION_SCHEMAS: Record<string, Record<string, unknown>> = ${JSON.stringify(options)};
 export const BUILTIN_SPECS: Record<string, string> = ${JSON.stringify(Object.fromEntries(specs), null, 1)};`,
   );

@@ -13,15 +13,22 @@ export const pinnedBin = join(modules, ".pinned");
 const programs = {
   amp: `@ampcode/cli-${platform}/amp`,
   claude: `@anthropic-ai/claude-code-${platform}/claude`,
+  cline: `@cline/cli-${platform}/bin/cline`,
+  codebuddy: "@tencent-ai/codebuddy-code/bin/codebuddy",
   codex: "@openai/codex/bin/codex.js",
   copilot: `@github/copilot-${platform}/copilot`,
   droid: `@factory/cli-${platform}/bin/droid`,
   gemini: "@google/gemini-cli/bundle/gemini.js",
   grok: `@xai-official/grok-${platform}/bin/grok`,
+  kilo: `@kilocode/cli-${platform}/bin/kilo`,
   opencode: `opencode-${platform}/bin/opencode`,
   reasonix: `@reasonix/cli-${platform}/bin/reasonix`,
 };
-const needNewerNode = { kimi: "@moonshot-ai/kimi-code/dist/main.mjs", qwen: "@qwen-code/qwen-code/cli-entry.js" };
+const needNewerNode = {
+  kimi: "@moonshot-ai/kimi-code/dist/main.mjs",
+  pi: "@earendil-works/pi-coding-agent/dist/bundle/cli.js",
+  qwen: "@qwen-code/qwen-code/cli-entry.js",
+};
 export const newerNode = join(modules, `node-${platform}/bin/node`);
 
 function link() {

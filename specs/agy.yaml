@@ -54,11 +54,9 @@ transports:
       resume: { args: [--conversation, "{resume}"] }
     # For a base id or no model. A listed id that holds the level is sent without the flag.
     effort:
-      low: &effort
-        args: [--effort, "{effort}"]
-        also: [{ when: { model: { $match: "^claude.*4[.-]6" } }, refuse: "agy takes no effort for {model}." }]
-      medium: *effort
-      high: *effort
+      levels: [low, medium, high]
+      args: [--effort, "{effort}"]
+      also: [{ when: { model: { $match: "^claude.*4[.-]6" } }, refuse: "agy takes no effort for {model}." }]
     stream:
       rules:
         - when: { event: init }
@@ -124,4 +122,4 @@ transports:
       edit: { enforcedBy: sandbox, session: { mode: [accept-edits, auto_edit], allow: [{ kind: edit }] } }
       full: {}
     options: { model: { turn: { model: "{model}" } }, resume: {}, mcp: {}, onApproval: {} }
-    effort: { low: &level { turn: { effort: "{effort}" } }, medium: *level, high: *level }
+    effort: { levels: [low, medium, high], turn: { effort: "{effort}" } }

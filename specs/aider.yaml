@@ -56,9 +56,8 @@ transports:
           [{ when: { baseUrl: null }, refuse: "Aider takes apiKey only with baseUrl. Set your provider's variable." }]
     effort:
       # Otherwise it only warns, and drops the level, for a model that it does not know to take one.
-      low: &effort { args: [--reasoning-effort, "{effort}", --no-check-model-accepts-settings] }
-      medium: *effort
-      high: *effort
+      levels: [low, medium, high]
+      args: [--reasoning-effort, "{effort}", --no-check-model-accepts-settings]
     stream:
       format: text
       rules:

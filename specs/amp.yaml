@@ -21,6 +21,9 @@ tools:
   execute: [Bash, shell_command]
   search: [finder, Grep, glob]
   fetch: [read_web_page, web_search]
+mcpShape:
+  stdio: { command: "{server.command}", args: "{server.args}", env: "{server.env}" }
+  http: { url: "{server.url}", headers: "{server.headers}" }
 errors:
   - { match: No API key found|Invalid or missing API key|Login failed, kind: auth }
   - { match: Couldn't connect to the Amp server, kind: network }
@@ -52,58 +55,18 @@ transports:
       allowTools: { vars: { tools: "{allowTools}" } }
       mcp:
         args: [--mcp-config, "{dir}/mcp.json"]
-        also:
-          - each: mcp
-            vars: { tools: ["mcp__{item.key}__*"] }
-            files:
-              mcp.json:
-                "{item.key}":
-                  command: "{item.value.command}"
-                  args: "{item.value.args}"
-                  env: "{item.value.env}"
-                  url: "{item.value.url}"
-                  headers: "{item.value.headers}"
+        files: { mcp.json: "{mcpServers}" }
+        also: [{ each: mcp, vars: { tools: ["mcp__{item.key}__*"] } }]
     effort:
-      low: &mode { args: [--mode, "{effort}"] }
-      medium: *mode
-      high: *mode
+      levels: [low, medium, high]
+      args: [--mode, "{effort}"]
       max: { args: [--mode, ultra] }
     stream:
       rules:
-        - when: { type: system, subtype: init }
-          emit: { type: session.started, sessionRef: $.session_id }
         - when: &own { type: assistant, parent_tool_use_id: null }
           each: $.message.content
           where: { type: thinking }
           emit: { type: reasoning, text: $item.thinking }
-        - when: *own
-          emit: { type: message, text: $.message.content.*.text }
-        - when: { type: assistant }
-          each: $.message.content
-          where: { type: tool_use }
-          emit: { type: tool.call, id: $item.id, name: $item.name, input: $item.input, parentId: $.parent_tool_use_id }
-        - when: { type: user }
-          each: $.message.content
-          where: { type: tool_result }
-          emit: { type: tool.result, id: $item.tool_use_id, output: $item.content, isError: $item.is_error }
-        # The result's own usage is optional, so the messages' is added up.
-        - when: { type: assistant }
-          emit:
-            type: usage
-            inputTokens:
-              $sum:
-                - $.message.usage.input_tokens
-                - $.message.usage.cache_read_input_tokens
-                - $.message.usage.cache_creation_input_tokens
-            cachedInputTokens: $.message.usage.cache_read_input_tokens
-            outputTokens: $.message.usage.output_tokens
-        - when: *own
-          emit:
-            type: finish
-            reason: { $lookup: [$.message.stop_reason, { max_tokens: output-limit, refusal: content-filter }] }
-        - when: { type: result, is_error: false }
-          emit: { type: answer, text: $.result }
-          end: completed
-        - when: [{ type: result, is_error: true }, { type: system, subtype: { $match: ^error_ } }]
-          emit: { type: error, message: { $first: [$.error, $.subtype] } }
-          end: failed
+        - { when: *own, emit: { type: message, text: $.message.content.*.text } }
+        - { use: stream-json, except: [text] }
+        - { use: stream-json.failed, when: [{ type: result, is_error: true }, { type: system, subtype: { $match: ^error_ } }] }

@@ -41,7 +41,7 @@ tools:
   fetch: [WebFetch, WebSearch]
   other: [mcp__*, Agent, Task*, Skill, TodoWrite, ToolSearch, Workflow, ListAgents, SendMessage, AskUserQuestion,
     Monitor, LSP, Cron*, E*PlanMode, E*Worktree, ScheduleWakeup, ReportFindings, "*McpResource*", PushNotification,
-    RemoteTrigger, MultiEdit]
+    RemoteTrigger, MultiEdit, DeferredToolPlaceholder]
 toolInput: { path: { $first: [$.file_path, $.notebook_path, $.path] } }
 denials: No such tool available|--restricted confines
 errors:
@@ -173,7 +173,7 @@ transports:
         vars: { tools: ["{approveToolNames}"] }
         files: { settings.json: { permissions: { allow: "{approveTools}" } } }
       budgetUsd: { args: [--max-budget-usd, "{budgetUsd}"] }
-    effort: { low: &level { args: [--effort, "{effort}"] }, medium: *level, high: *level, xhigh: *level, max: *level }
+    effort: { levels: [low, medium, high, xhigh, max], args: [--effort, "{effort}"] }
     probe: { hidden: [--system-prompt-file, --append-system-prompt-file, --permission-prompt-tool] }
     warm:
       git: true
@@ -183,38 +183,16 @@ transports:
         "{home}/skills", "{home}/commands", "{home}/output-styles", "{home}/.credentials.json"]
     stream:
       rules:
-        - when: { type: stream_event, event.delta.type: text_delta, parent_tool_use_id: null }
-          emit: { type: message, id: $.api_message_id, text: $.event.delta.text, delta: true }
-        - when: { type: stream_event, event.delta.type: thinking_delta, parent_tool_use_id: null }
-          emit: { type: reasoning, text: $.event.delta.thinking, delta: true }
+        - { use: stream-json, except: [usage] }
+        - { use: stream-json.text-delta, emit: { type: message, id: $.api_message_id } }
         - when: { type: stream_event, event.type: message_start }
-          emit:
-            type: usage
-            inputTokens: { $sum: [$.event.message.usage.input_tokens, $.event.message.usage.cache_read_input_tokens,
-              $.event.message.usage.cache_creation_input_tokens] }
-            cachedInputTokens: $.event.message.usage.cache_read_input_tokens
+          emit: { type: usage, from: $.event.message.usage, shape: anthropic, outputTokens: null }
         - when: { type: stream_event, event.type: message_delta }
           emit: { type: usage, outputTokens: $.event.usage.output_tokens }
-        - when: { type: system, subtype: init }
-          emit: { type: session.started, sessionRef: $.session_id, model: $.model }
         - when: { type: system, subtype: init }
           each: $.mcp_servers
           where: { status: failed }
           emit: { type: notice, message: { $text: ["The MCP server ", $item.name, " did not start."] } }
-        - &text
-          when: { type: assistant, parent_tool_use_id: null, error: null }
-          each: $.message.content
-          where: { type: text }
-          emit: { type: message, id: $.message.id, text: $item.text }
-        - when: { type: [stream_event, assistant], parent_tool_use_id: null, error: null }
-          unless: { event.delta.stop_reason: null, message.stop_reason: null }
-          emit:
-            type: finish
-            reason:
-              $lookup:
-                - $first: [$.event.delta.stop_reason, $.message.stop_reason]
-                - { max_tokens: output-limit, model_context_window_exceeded: output-limit, refusal: content-filter }
-                - stop
         - when: { type: stream_event, abandoned_blocks: $any, parent_tool_use_id: null }
           emit: { type: finish, reason: discarded }
         # An API failure comes as an assistant message with `error`. For a 403 the result's status tells more.
@@ -231,19 +209,9 @@ transports:
                 - { authentication_failed: auth, oauth_org_not_allowed: auth, verification_required: auth,
                     cloud_credential_error: auth, billing_error: billing, account_on_hold: billing,
                     model_not_found: invalid-model, max_output_tokens: output-limit }
-        - &call
-          when: { type: assistant }
-          each: $.message.content
-          where: { type: tool_use }
-          emit: { type: tool.call, id: $item.id, name: $item.name, input: $item.input, parentId: $.parent_tool_use_id }
         - when: { type: system, subtype: permission_denied }
           emit: { type: tool.result, id: $.tool_use_id, output: $.message, denied: true }
-        - &result
-          when: { type: user }
-          each: $.message.content
-          where: { type: tool_result }
-          emit: { type: tool.result, id: $item.tool_use_id, output: $item.content,
-            isError: { $first: [$item.is_error, false] } }
+        - &result { use: stream-json.result, emit: { type: tool.result, isError: { $first: [$item.is_error, false] } } }
         - when: { type: system, subtype: api_retry }
           emit:
             type: error
@@ -263,22 +231,12 @@ transports:
           emit:
             type: usage
             total: run
-            inputTokens: { $sum: [$.model_usage_since_last_result.*.inputTokens,
-              $.model_usage_since_last_result.*.cacheReadInputTokens,
-              $.model_usage_since_last_result.*.cacheCreationInputTokens] }
-            cachedInputTokens: { $sum: [$.model_usage_since_last_result.*.cacheReadInputTokens] }
-            outputTokens: { $sum: [$.model_usage_since_last_result.*.outputTokens] }
-            costUsd: { $sum: [$.model_usage_since_last_result.*.costUSD] }
-        - when: { type: result, is_error: false }
-          emit: { type: answer, text: $.result, output: $.structured_output }
-          end: completed
-        - when: { type: result, is_error: true }
-          emit:
-            type: error
-            message: { $first: [$.result, $.errors, $.subtype] }
-            status: $.api_error_status
-            kind: { $lookup: [$.stop_reason, { refusal: content-filter }] }
-          end: failed
+            from: $.model_usage_since_last_result.*
+            shape: { inputTokens: [inputTokens, cacheReadInputTokens, cacheCreationInputTokens],
+              cachedInputTokens: cacheReadInputTokens, outputTokens: outputTokens, costUsd: costUSD }
+        - { use: stream-json.completed, emit: { type: answer, output: $.structured_output } }
+        - use: stream-json.failed
+          emit: { type: error, status: $.api_error_status, kind: { $lookup: [$.stop_reason, { refusal: content-filter }] } }
   sdk:
     <<: *cli
     binaryEnv: CLAUDE_SDK_BIN
@@ -343,22 +301,18 @@ history:
         text: { $capture: [$.message.content, "<command-args>([^]*)</command-args>"] }
     - when: { type: user, message.content: { $match: "^(?!<((local-)?command-|task-notification|system-reminder))" } }
       emit: { type: message, text: $.message.content }
-    - <<: *text
+    - use: stream-json.text
       when: { type: [user, assistant] }
       where: { type: text, text: { $match: '^(?!<system-reminder>|<ide_|\[Request interrupted|\[Image: source)' } }
     - { each: $.message.content, where: { type: thinking }, emit: { type: reasoning, text: $item.thinking } }
-    - *call
+    - use: stream-json.call
     - *result
     - when: { type: assistant, isSidechain: false }
       unless: { message.model: <synthetic> }
-      emit:
-        type: usage
-        total: run
-        inputTokens: { $sum: [$.message.usage.input_tokens, $.message.usage.cache_read_input_tokens,
-          $.message.usage.cache_creation_input_tokens] }
-        cachedInputTokens: $.message.usage.cache_read_input_tokens
-        outputTokens: $.message.usage.output_tokens
+      emit: { type: usage, total: run, from: $.message.usage, shape: anthropic }
 verify:
+  # Without it, the control under `full` cannot run as root.
+  env: { IS_SANDBOX: "1" }
   folder: 'Primary working directory: (.+)'
   read: { name: Read, input: { file_path: "{path}" } }
   write: { name: Write, input: { file_path: "{path}", content: "{text}" } }

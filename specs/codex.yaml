@@ -27,7 +27,12 @@ home:
   trust: [rules, /etc/codex/rules]
   protect: [config.toml, hooks.json, rules/, AGENTS.md, agents/, prompts/]
 executes: [.codex/config.toml, .codex/hooks.json, .codex/rules]
-tools: { execute: [command_execution], edit: [file_change], fetch: [web_search], read: [view_image] }
+tools:
+  execute: [command_execution]
+  edit: [file_change]
+  fetch: [web_search]
+  read: [view_image]
+  other: [write_stdin, request_user_input, message_user, list_agent_models, "*_agent", send_input, "*_goal", update_plan]
 toolInput:
   files: $.changes
   content: { $lookup: [$.kind.type, { add: $.diff }] }
@@ -43,77 +48,88 @@ errors:
   - { match: waiting for network|Connection failed|stream disconnected|routing discovery failed, kind: network }
   - { match: experiencing high demand|at capacity, kind: overloaded }
 auto: [app-server, cli]
+shared:
+  # Each key of `config` becomes one `-c`. Codex refuses to start on a key that it does not know.
+  vars:
+    config:
+      approval_policy: never
+      # Offline, analytics holds up the exit. A shell snapshot would write the key to disk.
+      analytics: { enabled: false }
+      features: { shell_snapshot: false }
+      shell_environment_policy:
+        exclude: [CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, "{settings.shell_environment_policy.exclude}"]
+  also:
+    - { each: vars.config, args: [-c, "{item.key}={item.value|toml}"] }
+    - each: settings.model_providers
+      vars: { config: { shell_environment_policy: { exclude: ["{item.value.env_key}"] } } }
+    # With a folder's trust stated here, Codex neither reads it from the user's config nor writes it there.
+    - { each: folders, vars: { config: { projects: { "{item}": { trust_level: trusted } } } } }
+    - unless: { permission: full }
+      env: { TMPDIR: "{tmp}" }
+      vars:
+        config:
+          default_permissions: reins
+          # It would add a folder of its own under tmp, and with that a random name to the prompt.
+          permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{home}/tmp": read } } }
+          features: { apps: false, plugins: false, skill_mcp_dependency_install: false }
+      also:
+        # Allow rules run outside the sandbox unless the profile denies some path, which slows every turn.
+        - when: [homeTrusts: true, isolated: false]
+          vars: { config: { permissions: { reins: { filesystem: { "{home}/reins-denied": deny } } } } }
+        - { each: settings.mcp_servers, vars: { config: { mcp_servers: { "{item.key}": { enabled: false } } } } }
+    # app-server ignores CODEX_API_KEY unless a provider names it.
+    - when: [{ apiKey: $any }, { keyVariable: $any, settings.model_provider: null }]
+      vars:
+        config:
+          model_provider: reins
+          model_providers:
+            reins: { name: OpenAI, base_url: "https://api.openai.com/v1", env_key: CODEX_API_KEY }
+          cli_auth_credentials_store: ephemeral
+      also:
+        - vars: { config: { model_providers: { reins: { base_url: "{settings.openai_base_url}" } } } }
+        - when: { baseUrl: null, settings.model_provider: $any }
+          unless: { settings.model_provider: openai }
+          refuse: Your Codex config names the provider {settings.model_provider}. Pass baseUrl along with apiKey.
+  isolated:
+    also: [{ each: folders, vars: { config: { projects: { "{item}": { trust_level: untrusted } } } } }]
+  # Codex drops the AGENTS.md of a folder that is called untrusted.
+  instructions: [AGENTS.md, AGENTS.override.md]
+  permissions:
+    none:
+      enforcedBy: vendor
+      note: Catalog models are still shown a script tool or a patch tool. Every call of either is refused.
+      vars:
+        config:
+          features: { shell_tool: false, code_mode_host: false, view_image: false, goals: false,
+            image_generation: false, sleep_tool: false }
+          agents: { enabled: false }
+          web_search: disabled
+          tools: { experimental_request_user_input: { enabled: false } }
+      session: { environments: [] }
+    read-only: { enforcedBy: vendor, note: Commands run without the network. }
+    edit:
+      enforcedBy: vendor
+      note: Commands run without the network, and cannot change `.git`.
+      vars:
+        { config: { permissions: { reins: { filesystem: { "{cwd}": write, "{tmp}": write } } } } }
+    full: { vars: { config: { default_permissions: ":danger-full-access" } } }
+  strictSchema: true
+  options:
+    paths:
+      also:
+        - { each: paths.readable, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
+        - { each: paths.readOnly, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
+        - { each: paths.unreadable, vars: { config: { permissions: { reins: { filesystem: { "{item}": deny } } } } } }
+    apiKey: { env: { CODEX_API_KEY: "{apiKey}", CODEX_ACCESS_TOKEN: null } }
+    baseUrl: { vars: { config: { model_providers: { reins: { name: reins, base_url: "{apiUrl}" } } } } }
+    urlQuery: { vars: { config: { model_providers: { reins: { query_params: "{urlQuery}" } } } } }
 transports:
   cli:
     args: [exec, --json, --skip-git-repo-check, -C, "{cwd}"]
     note: Sends whole messages, and tells usage only at the end, so a budget cannot stop a run midway. It shows neither
       the calls nor the usage of subagents, nor when a used-up plan starts anew.
-    # Each key of `config` becomes one `-c`. Codex refuses to start on a key that it does not know.
-    vars: &vars
-      config:
-        approval_policy: never
-        # Offline, analytics holds up the exit. A shell snapshot would write the key to disk.
-        analytics: { enabled: false }
-        features: { shell_snapshot: false }
-        shell_environment_policy:
-          exclude: [CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, "{settings.shell_environment_policy.exclude}"]
-    also: &also
-      - { each: vars.config, args: [-c, "{item.key}={item.value|toml}"] }
-      - each: settings.model_providers
-        vars: { config: { shell_environment_policy: { exclude: ["{item.value.env_key}"] } } }
-      # With a folder's trust stated here, Codex neither reads it from the user's config nor writes it there.
-      - { each: folders, vars: { config: { projects: { "{item}": { trust_level: trusted } } } } }
-      - unless: { permission: full }
-        env: { TMPDIR: "{tmp}" }
-        vars:
-          config:
-            default_permissions: reins
-            # It would add a folder of its own under tmp, and with that a random name to the prompt.
-            permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{home}/tmp": read } } }
-            features: { apps: false, plugins: false, skill_mcp_dependency_install: false }
-        also:
-          # Allow rules run outside the sandbox unless the profile denies some path, which slows every turn.
-          - when: [homeTrusts: true, isolated: false]
-            vars: { config: { permissions: { reins: { filesystem: { "{home}/reins-denied": deny } } } } }
-          - { each: settings.mcp_servers, vars: { config: { mcp_servers: { "{item.key}": { enabled: false } } } } }
-      # app-server ignores CODEX_API_KEY unless a provider names it.
-      - when: [{ apiKey: $any }, { keyVariable: $any, settings.model_provider: null }]
-        vars:
-          config:
-            model_provider: reins
-            model_providers:
-              reins: { name: OpenAI, base_url: "https://api.openai.com/v1", env_key: CODEX_API_KEY }
-            cli_auth_credentials_store: ephemeral
-        also:
-          - vars: { config: { model_providers: { reins: { base_url: "{settings.openai_base_url}" } } } }
-          - when: { baseUrl: null, settings.model_provider: $any }
-            unless: { settings.model_provider: openai }
-            refuse: Your Codex config names the provider {settings.model_provider}. Pass baseUrl along with apiKey.
     prompt: { stdin: "{prompt}", args: ["-"] }
-    isolated: &isolated
-      also: [{ each: folders, vars: { config: { projects: { "{item}": { trust_level: untrusted } } } } }]
-    # Codex drops the AGENTS.md of a folder that is called untrusted.
-    instructions: &instructions [AGENTS.md, AGENTS.override.md]
     keepsSystemPrompt: true
-    permissions: &permissions
-      none:
-        enforcedBy: vendor
-        note: Catalog models are still shown a script tool or a patch tool. Every call of either is refused.
-        vars:
-          config:
-            features: { shell_tool: false, code_mode_host: false, view_image: false, goals: false,
-              image_generation: false, sleep_tool: false }
-            agents: { enabled: false }
-            web_search: disabled
-            tools: { experimental_request_user_input: { enabled: false } }
-        session: { environments: [] }
-      read-only: { enforcedBy: vendor, note: Commands run without the network. }
-      edit:
-        enforcedBy: vendor
-        note: Commands run without the network, and cannot change `.git`.
-        vars:
-          { config: { permissions: { reins: { filesystem: { "{cwd}": write, "{tmp}": write } } } } }
-      full: { vars: { config: { default_permissions: ":danger-full-access" } } }
     options:
       model: { args: [-m, "{model}"] }
       resume: { lastArgs: [resume, "{resume}"] }
@@ -125,14 +141,6 @@ transports:
       appendSystemPrompt: { vars: { config: { developer_instructions: "{appendSystemPrompt}" } } }
       images: { also: [{ each: images, lastArgs: ["--image={item.path}"] }] }
       schema: { args: [--output-schema, "{dir}/schema.json"], files: { schema.json: "{schema}" } }
-      paths: &paths
-        also:
-          - { each: paths.readable, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
-          - { each: paths.readOnly, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
-          - { each: paths.unreadable, vars: { config: { permissions: { reins: { filesystem: { "{item}": deny } } } } } }
-      apiKey: &apiKey { env: { CODEX_API_KEY: "{apiKey}", CODEX_ACCESS_TOKEN: null } }
-      baseUrl: &baseUrl { vars: { config: { model_providers: { reins: { name: reins, base_url: "{apiUrl}" } } } } }
-      urlQuery: &urlQuery { vars: { config: { model_providers: { reins: { query_params: "{urlQuery}" } } } } }
       mcp:
         also:
           - &noTools { when: { permission: none }, refuse: 'The posture "none" takes no MCP server.' }
@@ -168,9 +176,9 @@ transports:
                   config:
                     mcp_servers:
                       "{server.key}": { env_http_headers: { "{item.key}": "REINS_HEADER_{server.index}_{item.index}" } }
-    strictSchema: true
-    effort: { none: &e { vars: { config: { model_reasoning_effort: "{effort}" } } }, minimal: *e, low: *e, medium: *e,
-      high: *e, xhigh: *e, max: *e }
+    effort:
+      levels: [none, minimal, low, medium, high, xhigh, max]
+      vars: { config: { model_reasoning_effort: "{effort}" } }
     stream:
       stderr:
         - when: { line: { $match: "^Error: .*required MCP servers failed" } }
@@ -182,13 +190,7 @@ transports:
         read: [before]
         rules:
           - when: { payload.type: token_count, payload.info: $any }
-            emit:
-              type: usage
-              total: conversation
-              inputTokens: $.payload.info.total_token_usage.input_tokens
-              cachedInputTokens: $.payload.info.total_token_usage.cached_input_tokens
-              outputTokens: $.payload.info.total_token_usage.output_tokens
-              reasoningTokens: $.payload.info.total_token_usage.reasoning_output_tokens
+            emit: { type: usage, total: conversation, from: $.payload.info.total_token_usage, shape: codex }
       rules:
         - { when: { type: thread.started }, emit: { type: session.started, sessionRef: $.thread_id } }
         - { when: { type: item.completed, item.type: agent_message }, emit: { type: message, text: $.item.text } }
@@ -214,20 +216,12 @@ transports:
         - { when: { type: error }, emit: { type: error, message: $.message } }
         - { when: { type: error, message: { $match: ^Reconnecting } }, emit: &retry { type: finish, reason: discarded } }
         - when: { type: turn.completed }
-          emit:
-            type: usage
-            total: conversation
-            inputTokens: $.usage.input_tokens
-            cachedInputTokens: $.usage.cached_input_tokens
-            outputTokens: $.usage.output_tokens
-            reasoningTokens: $.usage.reasoning_output_tokens
+          emit: { type: usage, total: conversation, from: $.usage, shape: codex }
           end: completed
         - { when: { type: turn.failed }, emit: { type: error, message: $.error.message }, end: failed }
   app-server:
     # Otherwise a closed thread stays loaded and locked.
     args: [app-server, -c, thread_unload_delay_secs=0]
-    vars: *vars
-    also: *also
     session:
       # Named again, or a resumed thread would keep the posture that it had.
       permissions: "{vars.config.default_permissions}"
@@ -236,9 +230,6 @@ transports:
       experimentalRawEvents: true
       # Otherwise steering cuts a model call short, whose usage is then never told.
       config: { features.instant_interrupt: false }
-    isolated: *isolated
-    instructions: *instructions
-    permissions: *permissions
     options:
       model: { session: { model: "{model}" } }
       resume: {}
@@ -248,10 +239,6 @@ transports:
       appendSystemPrompt: { session: { developerInstructions: "{appendSystemPrompt}" } }
       images: {}
       schema: { turn: { outputSchema: "{schema}" } }
-      paths: *paths
-      apiKey: *apiKey
-      baseUrl: *baseUrl
-      urlQuery: *urlQuery
       onApproval: { session: { approvalPolicy: on-request } }
       mcp:
         also:
@@ -264,9 +251,9 @@ transports:
                 mcp_servers.{server.key}:
                   { <<: *server, env: "{server.value.env}", http_headers: "{server.value.headers}" }
           - { when: { bridge: $any }, session: { config: { "mcp_servers.{bridge}": { tool_timeout_sec: 86400 } } } }
-    strictSchema: true
-    effort: { none: &s { session: { config: { model_reasoning_effort: "{effort}" } } }, minimal: *s, low: *s,
-      medium: *s, high: *s, xhigh: *s, max: *s }
+    effort:
+      levels: [none, minimal, low, medium, high, xhigh, max]
+      session: { config: { model_reasoning_effort: "{effort}" } }
     warm:
       process: ["{home}/config.toml", "{home}/auth.json", "{home}/skills", "{home}/rules", "{home}/agents",
         "{home}/hooks.json", ~/.agents/skills, .agents/skills, .codex/config.toml, .codex/skills, .codex/rules,

@@ -105,14 +105,7 @@ transports:
           - { each: approveToolNames, when: { item: shell }, vars: { tools: [bash, read_bash, stop_bash, powershell] } }
           - { each: approveToolNames, when: { item: write }, vars: { tools: [create, edit, apply_patch] } }
           - { each: approveToolNames, when: { item: url }, vars: { tools: [web_fetch] } }
-    effort:
-      none: &effort { args: [--reasoning-effort, "{effort}"] }
-      minimal: *effort
-      low: *effort
-      medium: *effort
-      high: *effort
-      xhigh: *effort
-      max: *effort
+    effort: { levels: [none, minimal, low, medium, high, xhigh, max], args: [--reasoning-effort, "{effort}"] }
     stream:
       rules:
         - when: { type: assistant.message_delta, agentId: null }
@@ -189,7 +182,9 @@ transports:
       subagents: { rawInput.agent_type: $any }
       noticeText: '^Info: (Disabled tools|Unknown tool name|Operation cancelled|.*Retrying\.\.\.)'
       errorText: "^Error: "
-      tool: { output: { $first: [$.rawOutput.message, $.rawOutput.content] } }
+      tool:
+        output: { $first: [$.rawOutput.message, $.rawOutput.content] }
+        kind: { $lookup: [{ $capture: [$.firstTitle, ^(Searching|Finding)] }, { Searching: search, Finding: search }] }
     stream:
       rules: [{ when: { params.update.content.text: { $match: '^Info: .*Retrying\.\.\.' } }, emit: *retry }]
       sideFile:
@@ -218,6 +213,8 @@ history:
     - *called
     - *returned
 verify:
+  effortModel: gpt-5.4
+  shellRule: shell
   folder: '\* Current working directory: (.+)'
   overwrite: { name: edit, input: { path: "{path}", old_str: "{old}", new_str: "{text}" } }
   read: { name: view, input: { path: "{path}" } }

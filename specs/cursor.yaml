@@ -32,13 +32,14 @@ models:
     - when: { line: { $match: '^\S+ - ' } }
       emit: { type: model, id: { $capture: [$.line, '^(\S+)'] }, name: { $capture: [$.line, " - (.*)"] } }
 auto: [cli]
+shared:
+  defuse: { start: [/], mention: "@" }
+  isolated: { hide: *executes }
 transports:
   cli:
     # Without --trust a new folder stops the run.
     args: [-p, --trust, --disable-auto-update, --output-format, stream-json, --stream-partial-output]
     probe: { hidden: [--disable-auto-update, --allowed-tools] }
-    defuse: &defuse { start: [/], mention: "@" }
-    isolated: &isolated { hide: *executes }
     permissions:
       read-only:
         enforcedBy: sandbox
@@ -99,12 +100,10 @@ transports:
     args: [acp]
     note: It names models differently from `cli`, without the effort, so `auto` leaves it out.
     models: false
-    defuse: *defuse
-    isolated: *isolated
     plugin: { initialize: { clientCapabilities: { _meta: { parameterizedModelPicker: true } } } }
     permissions:
       read-only: { enforcedBy: sandbox, session: { mode: ask } }
       edit: { enforcedBy: sandbox, session: { mode: agent, allow: [{ kind: edit }] } }
       full: { session: { mode: agent } }
     options: { model: { turn: { model: "{model}" } }, resume: {}, apiKey: *apiKey, mcp: {}, onApproval: {} }
-    effort: { low: &level { turn: { effort: "{effort}" } }, medium: *level, high: *level, xhigh: *level, max: *level }
+    effort: { levels: [low, medium, high, xhigh, max], turn: { effort: "{effort}" } }

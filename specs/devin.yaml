@@ -36,6 +36,9 @@ models:
     - each: [$.families, $item.variants]
       emit: { type: model, id: $item.model_uid }
 auto: [cli]
+shared:
+  defuse: { start: [/] }
+  isolated: { hide: *executes }
 transports:
   cli:
     args: [--print, --respect-workspace-trust, "false", --export, "{dir}/export.json"]
@@ -45,8 +48,6 @@ transports:
         args: [--config, "{dir}/config.json"]
         files: { config.json: { shell: { setup_complete: true } } }
     prompt: { args: [--prompt-file, "{dir}/prompt.txt"], files: { prompt.txt: "{prompt}" } }
-    defuse: &defuse { start: [/] }
-    isolated: &isolated { hide: *executes }
     permissions:
       read-only: { enforcedBy: sandbox, args: [--permission-mode, auto] }
       edit: { enforcedBy: sandbox, args: [--permission-mode, accept-edits] }
@@ -79,8 +80,6 @@ transports:
   acp:
     args: [acp]
     note: It offers fewer models than `cli`, and reports differ on how it logs in, so `auto` leaves it out.
-    defuse: *defuse
-    isolated: *isolated
     # The usage in its answer is that of the last model call, not of the turn.
     plugin: { usage: false, answers: { _cognition.ai/request_diagnostics: {} } }
     # --permission-mode has no effect here, and the default mode accepts edits.
@@ -90,10 +89,4 @@ transports:
       full: { session: { mode: bypass } }
     options: { model: { turn: { model: "{model}" } }, resume: {}, apiKey: *apiKey, onApproval: {} }
     # For a model with no id that holds the level. `none` is no thought level.
-    effort:
-      minimal: &level { turn: { effort: "{effort}" } }
-      low: *level
-      medium: *level
-      high: *level
-      xhigh: *level
-      max: *level
+    effort: { levels: [minimal, low, medium, high, xhigh, max], turn: { effort: "{effort}" } }

@@ -35,21 +35,23 @@ tools:
   fetch: [FetchUrl, WebSearch]
   other: ["MCP:*", "*___*", Task*, TodoWrite, ToolSearch, Skill, ConnectorSearch, GenerateImage, AskUser]
 toolInput: { path: { $first: [$.file_path, $.directory_path, $.path] }, oldText: $.old_str, newText: $.new_str }
+mcpShape: { bridge: { timeout: 86400000 } }
 denials: not available|not permitted|EROFS
 errors:
   - { match: insufficient permission, kind: permission-denied }
 auto: [cli]
+shared:
+  env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false", FACTORY_DISABLE_SETTINGS_PERSISTENCE: "true" }
+  defuse: { start: [/], mention: "@", pattern: '(?<=\s)/[\w-]+(?![\w./-])' }
 transports:
   cli:
     args: [exec, --output-format, stream-json, --settings, "{dir}/settings.json"]
-    env: &env { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false", FACTORY_DISABLE_SETTINGS_PERSISTENCE: "true" }
     files: { settings.json: {} }
     also:
       # The autonomy levels go by the model's own word for a command's risk, so the tool list is the limit.
       # TodoWrite is harmless, and keeps the list from being empty, which would mean every tool.
       - unless: { permission: full }
         args: [--auto, high, --only-tools, "TodoWrite,{vars.tools|except:denyTools}"]
-    defuse: &defuse { start: [/], mention: "@", pattern: '(?<=\s)/[\w-]+(?![\w./-])' }
     isolated:
       files: { settings.json: { hooks: { hooksDisabled: true } } }
       # Their custom models outrank the user's, and would get the prompt and any key that they name.
@@ -77,12 +79,10 @@ transports:
         args: [--append-system-prompt-file, "{dir}/append.md"]
         files: { append.md: "{appendSystemPrompt}" }
       mcp:
-        also:
-          - { each: mcp, homeFiles: { .factory/mcp.json: { mcpServers: { "{item.key}": "{item.value}" } } } }
-          - { when: { bridge: $any }, homeFiles: { .factory/mcp.json: { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
-          - { each: mcp, unless: { permission: none }, vars: { tools: ["MCP:{item.key}"] } }
+        homeFiles: { .factory/mcp.json: { mcpServers: "{mcpServers}" } }
+        also: [{ each: mcp, unless: { permission: none }, vars: { tools: ["MCP:{item.key}"] } }]
       baseUrl:
-        also: [{ when: { model: null }, refuse: droid needs a model with baseUrl. }]
+        needs: [model]
         env: { FACTORY_API_KEY: null }
         files:
           settings.json:
@@ -96,9 +96,7 @@ transports:
         also:
           - { each: denyRules, when: { item.pattern: $any }, refuse: "droid denies whole tools, not rules." }
           - { when: { permission: full }, args: [--remove-tools, "{denyTools}"] }
-    effort:
-      { minimal: &flag { args: [--reasoning-effort, "{effort}"] },
-        low: *flag, medium: *flag, high: *flag, xhigh: *flag, max: *flag }
+    effort: { levels: [minimal, low, medium, high, xhigh, max], args: [--reasoning-effort, "{effort}"] }
     stream:
       rules:
         - when: { type: system, subtype: init }
@@ -111,12 +109,7 @@ transports:
           emit: { type: tool.result, id: { $first: [$.toolCallId, $.id] }, output: { $first: [$.value, $.error.message] },
             isError: $.isError }
         - when: { type: completion }
-          emit:
-            type: usage
-            inputTokens:
-              { $sum: [$.usage.input_tokens, $.usage.cache_read_input_tokens, $.usage.cache_creation_input_tokens] }
-            cachedInputTokens: $.usage.cache_read_input_tokens
-            outputTokens: $.usage.output_tokens
+          emit: { type: usage, from: $.usage, shape: anthropic }
         - { when: { type: completion }, emit: { type: answer, text: $.finalText }, end: completed }
         - { when: { type: error }, emit: { type: error, message: $.message }, end: failed }
       # It takes a stream that ends early for a whole reply. Only the missing usage shows it.
@@ -127,17 +120,13 @@ transports:
   acp:
     note: From Droid's docs and package alone, since it needs a Factory login. `auto` leaves it out.
     args: [exec, --output-format, acp]
-    env: *env
-    defuse: *defuse
     isolated: { hide: *executes }
     permissions:
       read-only: { enforcedBy: sandbox, session: { mode: normal } }
       edit: { enforcedBy: sandbox, session: { mode: normal, allow: [{ kind: edit }] } }
       full: { session: { mode: auto-high } }
     options: { model: { turn: { model: "{model}" } }, resume: {}, images: {}, mcp: {}, apiKey: { env: *key } }
-    effort:
-      { minimal: &turn { turn: { effort: "{effort}" } },
-        low: *turn, medium: *turn, high: *turn, xhigh: *turn, max: *turn }
+    effort: { levels: [minimal, low, medium, high, xhigh, max], turn: { effort: "{effort}" } }
 models:
   args: [exec, --help]
   format: text

@@ -37,6 +37,7 @@ tools:
   other: [mcp_*, invoke_agent, activate_skill, update_topic, write_todos, save_memory, ask_user, e*_plan_mode,
     list_background_processes, read_background_output, "*_mcp_resource*", tracker_*, get_internal_docs]
 toolInput: { path: { $first: [$.file_path, $.dir_path, $.path] } }
+mcpShape: { bridge: { timeout: 86400000 } }
 denials: ^Tool "[^"]+" not found|^Tool execution .*(denied by policy|requires user confirmation)|^Path not in workspace
 errors:
   - { match: Error resuming session, kind: session-not-found }
@@ -48,16 +49,44 @@ errors:
   - { match: 'Requested entity was not found|\bmodel(s/| )\S+ (is not found|does not exist)', kind: invalid-model }
   - { match: '^(\[API Error: )?(terminated|fetch failed)', kind: network }
 auto: [acp, cli]
+shared:
+  env:
+    GEMINI_CLI_NO_RELAUNCH: "true" # Otherwise it loads itself twice, which doubles the start-up.
+    NODE_COMPILE_CACHE: "{home}/.gemini/tmp/.compile-cache"
+    TMPDIR: "{tmp}" # It leaves the conversation there after an error.
+    GEMINI_PTY_INFO: child_process # On a terminal, a command that asks something would wait.
+    NO_BROWSER: "true"
+  permissions:
+    none: { enforcedBy: vendor }
+    read-only:
+      enforcedBy: vendor
+      files:
+        policy.toml:
+          rule: [&read { toolName: [read_file, list_directory, glob, grep_search], decision: allow, priority: 950 }]
+    edit:
+      enforcedBy: vendor
+      note: No command runs, and `.git`, `.gemini`, `.vscode` and `.env` stay as they are.
+      files:
+        policy.toml:
+          rule: [*read, { <<: *read, toolName: *writers }]
+          # The tools' own check lets them rewrite the user's GEMINI.md.
+          safety_checker:
+            - toolName: *writers
+              checker: { type: in-process, name: allowed-path, required_context: [environment] }
+      also: [{ when: { settings.context.includeDirectories.0: $any }, enforcedBy: sandbox }]
+    full: { args: [--approval-mode, yolo] }
+  effort:
+    levels: [minimal, low, medium, high]
+    homeFiles:
+      *settings :
+        modelConfigs:
+          customOverrides:
+            - match: { isChatModel: true }
+              modelConfig: { generateContentConfig: { thinkingConfig: { thinkingLevel: "{effort}" } } }
 transports:
   cli:
     note: It cannot change a build file such as `package.json` under any posture. On a login it has no `glob` tool.
     args: [--output-format, stream-json, --skip-trust]
-    env: &env
-      GEMINI_CLI_NO_RELAUNCH: "true" # Otherwise it loads itself twice, which doubles the start-up.
-      NODE_COMPILE_CACHE: "{home}/.gemini/tmp/.compile-cache"
-      TMPDIR: "{tmp}" # It leaves the conversation there after an error.
-      GEMINI_PTY_INFO: child_process # On a terminal, a command that asks something would wait.
-      NO_BROWSER: "true"
     also:
       - &common
         also:
@@ -125,34 +154,14 @@ transports:
     defuse: { start: [/], mention: "@" }
     # Settings are read before --skip-trust takes effect, but .env files again after it.
     isolated: { hide: [.gemini/.env], also: [{ when: { ownHome: false }, hide: [.env] }] }
-    permissions: &permissions
-      none: { enforcedBy: vendor }
-      read-only:
-        enforcedBy: vendor
-        files:
-          policy.toml:
-            rule: [&read { toolName: [read_file, list_directory, glob, grep_search], decision: allow, priority: 950 }]
-      edit:
-        enforcedBy: vendor
-        note: No command runs, and `.git`, `.gemini`, `.vscode` and `.env` stay as they are.
-        files:
-          policy.toml:
-            rule: [*read, { <<: *read, toolName: *writers }]
-            # The tools' own check lets them rewrite the user's GEMINI.md.
-            safety_checker:
-              - toolName: *writers
-                checker: { type: in-process, name: allowed-path, required_context: [environment] }
-        also: [{ when: { settings.context.includeDirectories.0: $any }, enforcedBy: sandbox }]
-      full: { args: [--approval-mode, yolo] }
     options: &options
       model: { args: ["--model={model}"] }
       resume: { args: ["--resume={resume}"] }
       systemPrompt: { env: { GEMINI_SYSTEM_MD: "{dir}/system.md" }, files: { system.md: "{systemPrompt}" } }
       appendSystemPrompt: { homeFiles: { .gemini/GEMINI.md: "{appendSystemPrompt}" } }
       mcp:
+        homeFiles: &servers { *settings : { mcpServers: "{mcpServers}" } }
         also:
-          - &servers { each: mcp, homeFiles: { *settings : { mcpServers: { "{item.key}": "{item.value}" } } } }
-          - &waits { when: { bridge: $any }, homeFiles: { *settings : { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
           # Over ACP no rule can name a server, so only these start.
           - &allowServers
             unless: [{ permission: none }, { permission: full, isolated: false }]
@@ -193,17 +202,6 @@ transports:
           - each: denyRules
             files: { deny.toml: { rule: [{ <<: *rule, decision: deny, priority: 990 }] } }
             also: *prefixOnly
-    effort: &efforts
-      minimal: &effort
-        homeFiles:
-          *settings :
-            modelConfigs:
-              customOverrides:
-                - match: { isChatModel: true }
-                  modelConfig: { generateContentConfig: { thinkingConfig: { thinkingLevel: "{effort}" } } }
-      low: *effort
-      medium: *effort
-      high: *effort
     stream:
       viaFile: true
       sideFile: &logs
@@ -257,7 +255,6 @@ transports:
     note: A tool call's `input` holds only what Gemini shows, which for an MCP tool is a title. A call to a tool that the model was
       not offered, as under `none`, is refused without an event.
     args: [--acp]
-    env: *env
     also:
       - *common
       - when: *cloud
@@ -284,7 +281,6 @@ transports:
         - { unless: { inherited.GOOGLE_CLOUD_PROJECT: $any }, env: { GOOGLE_CLOUD_PROJECT: "" } }
         - { unless: { inherited.GOOGLE_CLOUD_LOCATION: $any }, env: { GOOGLE_CLOUD_LOCATION: "" } }
     instructions: [GEMINI.md]
-    permissions: *permissions
     options:
       <<: *options
       resume: {}
@@ -293,7 +289,7 @@ transports:
         also:
           - *allowServers
           # A server that comes with the session has no field for its time limit.
-          - { when: { bridge: $any, ownHome: true }, session: { params: { mcpServers: [] } }, also: [*servers, *waits] }
+          - { when: { bridge: $any, ownHome: true }, session: { params: { mcpServers: [] } }, homeFiles: *servers }
       onApproval:
         files:
           policy.toml:
@@ -308,7 +304,6 @@ transports:
           - when: { ownHome: false, resume: null }
             unless: *trusted
             turn: { params: { prompt: [{ type: text, text: "{instructions}" }] } }
-    effort: *efforts
     # No `conversation`: a new one lists the folder's files to any depth, as far as ignore files let it.
     warm:
       process: [*settings, .gemini/.env, .env, "{home}/.gemini/settings.json", "{home}/.gemini/oauth_creds.json"]

@@ -41,18 +41,52 @@ errors:
   - { match: Session .*not found|No session found, kind: session-not-found }
   - { match: Not signed in, kind: auth }
 auto: [acp, cli]
+shared:
+  env:
+    GROK_DISABLE_AUTOUPDATER: "1"
+    GROK_TELEMETRY_ENABLED: "0"
+    GROK_TURN_SUMMARY: "0"
+    GROK_CONFIG: { shell_environment_policy: { exclude: ["*XAI_API_KEY", GROK_ENDPOINT_KEY] } }
+  # These wait for a person.
+  vars: { off: [enter_plan_mode, exit_plan_mode, ask_user_question] }
+  defuse: { start: [/], mention: "@" }
+  isolated: { also: [{ when: { homeTrusts: true }, hide: *executes }] }
+  instructions: [AGENTS.md, AGENT.md, Agents.md, CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md,
+    .grok/rules/, .claude/rules/]
+  keepsSystemPrompt: true
+  permissions:
+    # An empty list would mean every tool.
+    none: { enforcedBy: vendor, vars: { tools: [read_file], off: [read_file, search_tool, use_tool] } }
+    read-only: { enforcedBy: both, vars: { tools: [read_file, grep, list_dir] } }
+    # Grok's own rule for a folder follows a link out of it.
+    edit: { enforcedBy: sandbox, vars: { tools: [read_file, grep, list_dir, search_replace, write] } }
+    full: {}
+  options:
+    baseUrl:
+      # Grok would send XAI_API_KEY to its own vendor too, for search and images.
+      env: { GROK_ENDPOINT_KEY: "{apiKey}", XAI_API_KEY: null, GROK_CODE_XAI_API_KEY: null }
+      homeFiles:
+        config.toml:
+          models: { default: "{model}", session_summary: "{model}" }
+          model: { "{model}": { model: "{model}", base_url: "{apiUrl}", env_key: GROK_ENDPOINT_KEY } }
+      needs: [model]
+      also:
+        - when: { effort: $any }
+          homeFiles: { config.toml: { model: { "{model}": { reasoning_efforts: [{ value: "{effort}" }] } } } }
+    apiKey: { also: [{ when: { baseUrl: null }, env: { XAI_API_KEY: "{apiKey}" } }] }
+    allowTools:
+      also:
+        # One name that Grok does not know would bring every tool back.
+        - each: allowTools
+          unless: { item: [read_file, grep, list_dir, search_replace, write, todo_write, run_terminal_command] }
+          refuse: 'tools.allow cannot add "{item}" on grok, only its tools for files and run_terminal_command.'
+        - { each: allowTools, unless: { item: run_terminal_command }, vars: { tools: ["{item}"] } }
+        - { each: allowTools, when: { item: run_terminal_command }, vars: { tools: [run_terminal_cmd] } }
 transports:
   cli:
     note: Subagents are off, since this stream would mix their words into the answer.
     # Without --verbatim a prompt over 100 KB loses its middle.
     args: [--output-format, streaming-json, --verbatim, "--disallowed-tools=Agent,workflow,{vars.off}"]
-    env: &env
-      GROK_DISABLE_AUTOUPDATER: "1"
-      GROK_TELEMETRY_ENABLED: "0"
-      GROK_TURN_SUMMARY: "0"
-      GROK_CONFIG: { shell_environment_policy: { exclude: ["*XAI_API_KEY", GROK_ENDPOINT_KEY] } }
-    # These wait for a person.
-    vars: &vars { off: [enter_plan_mode, exit_plan_mode, ask_user_question] }
     also:
       # Unlike --trust, this saves no grant in the user's home.
       - &trust { unless: { isolated: true }, env: { GROK_FOLDER_TRUST: "0" } }
@@ -65,18 +99,6 @@ transports:
     prompt:
       args: [--prompt-file, "{dir}/prompt.json"]
       files: { prompt.json: [{ type: text, text: "{prompt}" }] }
-    defuse: &defuse { start: [/], mention: "@" }
-    isolated: &isolated { also: [{ when: { homeTrusts: true }, hide: *executes }] }
-    instructions: &instructions [AGENTS.md, AGENT.md, Agents.md, CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md,
-      .grok/rules/, .claude/rules/]
-    keepsSystemPrompt: true
-    permissions: &permissions
-      # An empty list would mean every tool.
-      none: { enforcedBy: vendor, vars: { tools: [read_file], off: [read_file, search_tool, use_tool] } }
-      read-only: { enforcedBy: both, vars: { tools: [read_file, grep, list_dir] } }
-      # Grok's own rule for a folder follows a link out of it.
-      edit: { enforcedBy: sandbox, vars: { tools: [read_file, grep, list_dir, search_replace, write] } }
-      full: {}
     options:
       model: { args: [--model, "{model}"] }
       resume: { args: [--resume, "{resume}"] }
@@ -94,26 +116,6 @@ transports:
           - { each: mcp, homeFiles: { config.toml: { mcp_servers: { "{item.key}": "{item.value}" } } } }
           # The servers that the user gave other vendors would be approved along with these.
           - { unless: { permission: full }, env: { GROK_CLAUDE_MCPS_ENABLED: "0", GROK_CURSOR_MCPS_ENABLED: "0" } }
-      baseUrl: &baseUrl
-        # Grok would send XAI_API_KEY to its own vendor too, for search and images.
-        env: { GROK_ENDPOINT_KEY: "{apiKey}", XAI_API_KEY: null, GROK_CODE_XAI_API_KEY: null }
-        homeFiles:
-          config.toml:
-            models: { default: "{model}", session_summary: "{model}" }
-            model: { "{model}": { model: "{model}", base_url: "{apiUrl}", env_key: GROK_ENDPOINT_KEY } }
-        also:
-          - { when: { model: null }, refuse: grok needs a model with baseUrl. }
-          - when: { effort: $any }
-            homeFiles: { config.toml: { model: { "{model}": { reasoning_efforts: [{ value: "{effort}" }] } } } }
-      apiKey: &apiKey { also: [{ when: { baseUrl: null }, env: { XAI_API_KEY: "{apiKey}" } }] }
-      allowTools: &allowTools
-        also:
-          # One name that Grok does not know would bring every tool back.
-          - each: allowTools
-            unless: { item: [read_file, grep, list_dir, search_replace, write, todo_write, run_terminal_command] }
-            refuse: 'tools.allow cannot add "{item}" on grok, only its tools for files and run_terminal_command.'
-          - { each: allowTools, unless: { item: run_terminal_command }, vars: { tools: ["{item}"] } }
-          - { each: allowTools, when: { item: run_terminal_command }, vars: { tools: [run_terminal_cmd] } }
       denyTools:
         also:
           - &denyName { each: denyRules, when: { item.pattern: null }, vars: { off: ["{item.name}"] } }
@@ -128,9 +130,7 @@ transports:
           - { args: [--allow, Edit, --allow, MCPTool], vars: { tools: [run_terminal_cmd] } }
           - { each: approveTools, args: [--allow, "{item}"] }
     strictSchema: true
-    effort:
-      { none: &flag { args: [--reasoning-effort, "{effort}"] },
-        minimal: *flag, low: *flag, medium: *flag, high: *flag, xhigh: *flag, max: *flag }
+    effort: { levels: [none, minimal, low, medium, high, xhigh, max], args: [--reasoning-effort, "{effort}"] }
     stream:
       rules:
         - { when: { type: text }, emit: { type: message, text: $.data, delta: true } }
@@ -146,18 +146,11 @@ transports:
                 $.rawOutput.output.OkayOutput, $.rawOutput.Content.content, $.content]
             isError: { $lookup: [$.status, { failed: true }, false] }
         - when: { type: usage }
-          emit:
-            type: usage
-            inputTokens: &input
-              { $sum: [$.usage.input_tokens, $.usage.cache_read_input_tokens, $.usage.cache_creation_input_tokens] }
-            cachedInputTokens: $.usage.cache_read_input_tokens
-            outputTokens: $.usage.output_tokens
+          emit: { type: usage, from: $.usage, shape: anthropic }
         - { when: { type: end, usage: null }, emit: { type: finish, reason: incomplete } }
         # Only the total counts subagents, and has the cost.
         - when: { type: [end, error], usage: $any }
-          emit:
-            { type: usage, total: run, inputTokens: *input, cachedInputTokens: $.usage.cache_read_input_tokens,
-              outputTokens: $.usage.output_tokens, costUsd: $.total_cost_usd }
+          emit: { type: usage, total: run, from: $.usage, shape: anthropic, costUsd: $.total_cost_usd }
         - { when: { type: end }, emit: { type: session.started, sessionRef: $.sessionId } }
         - { when: { type: end, stopReason: end_turn }, end: completed }
         - { when: { type: end, stopReason: refusal }, emit: { type: finish, reason: content-filter } }
@@ -190,8 +183,6 @@ transports:
           # As on `cli`, the first prompt then waits for MCP servers.
           startupHints: { nonInteractive: true }
           agentProfile: { name: reins, description: A run, disallowedTools: "{vars.off}" }
-    env: *env
-    vars: *vars
     also:
       - *trust
       - *noMcp
@@ -199,11 +190,6 @@ transports:
       - { when: { permission: full }, args: [--always-approve] }
       - { when: { permission: edit }, session: { allow: [{ kind: edit }] } }
       - { when: { allowTools: $any }, session: { allow: [{ name: "{allowTools}" }] } }
-    defuse: *defuse
-    isolated: *isolated
-    instructions: *instructions
-    keepsSystemPrompt: true
-    permissions: *permissions
     options:
       model: { turn: { model: "{model}" } }
       resume: {}
@@ -213,9 +199,6 @@ transports:
         also:
           - each: mcp
             session: { allow: [{ name: use_tool, rawInput.tool_name: { $match: "^{item.key}__" } }] }
-      baseUrl: *baseUrl
-      apiKey: *apiKey
-      allowTools: *allowTools
       denyTools:
         also:
           - *denyName
@@ -230,9 +213,7 @@ transports:
         also: [{ when: { permission: none }, refuse: grok takes onApproval from read-only up. }]
         vars: { tools: [search_replace, write, run_terminal_cmd] }
         homeFiles: { config.toml: { permission: { ask: [Bash, Edit] } } }
-    effort:
-      { none: &turn { turn: { effort: "{effort}" } },
-        minimal: *turn, low: *turn, medium: *turn, high: *turn, xhigh: *turn, max: *turn }
+    effort: { levels: [none, minimal, low, medium, high, xhigh, max], turn: { effort: "{effort}" } }
     warm:
       process: ["{home}/config.toml", "{home}/managed_config.toml", "{home}/requirements.toml", "{home}/auth.json"]
     plugin: { usage: false, tool: { output: *output } }
@@ -245,20 +226,10 @@ transports:
         - when: { params.update: { sessionUpdate: response_completed, usage: null } }
           emit: { type: finish, reason: incomplete }
         - when: { params.update.sessionUpdate: response_completed }
-          emit:
-            type: usage
-            inputTokens: { $sum: [$.params.update.usage.input_tokens, $.params.update.usage.cache_read_input_tokens,
-              $.params.update.usage.cache_creation_input_tokens] }
-            cachedInputTokens: $.params.update.usage.cache_read_input_tokens
-            outputTokens: $.params.update.usage.output_tokens
+          emit: { type: usage, from: $.params.update.usage, shape: anthropic }
         # Only the total counts subagents.
         - when: { method: session/prompt }
-          emit:
-            type: usage
-            total: run
-            inputTokens: $.result._meta.usage.inputTokens
-            cachedInputTokens: $.result._meta.usage.cachedReadTokens
-            outputTokens: $.result._meta.usage.outputTokens
+          emit: { type: usage, total: run, from: $.result._meta.usage, shape: acp }
 models:
   args: [agent, --no-leader, stdio]
   env: { GROK_DISABLE_AUTOUPDATER: "1" }

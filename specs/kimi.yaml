@@ -39,38 +39,51 @@ errors:
   - { match: auth_error|No model configured|login_required, kind: auth }
   - { match: Model ".*" is not configured, kind: invalid-model }
 auto: [acp, cli]
+shared:
+  env:
+    KIMI_CODE_NO_AUTO_UPDATE: "1"
+    KIMI_DISABLE_TELEMETRY: "1"
+    # A deny list is the one limit that ACP takes and that a resumed conversation follows. It replaces the user's.
+    KIMI_CODE_TOOLS_DISABLED: "{vars.all|except:vars.tools},{vars.off},{settings.tools.disabled}"
+  also:
+    - { unless: { isolated: true }, env: { KIMI_CODE_TRUST_WORKSPACE: "1" } }
+    # Read by bash ahead of each command, unless it takes itself for a remote login's first shell.
+    - env: { SHLVL: "2", BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
+      files:
+        env.sh: |
+          if [ -n "$BASH_EXECUTION_STRING" ]; then unset KIMI_MODEL_API_KEY KIMI_API_KEY; fi
+          if [ -n "$REINS_BASH_ENV" ]; then . "$REINS_BASH_ENV"; fi
+    - unless: { permission: full }
+      vars:
+        all: [Read, ReadMediaFile, Grep, Glob, Write, Edit, Bash, FetchURL, WebSearch, Agent, AgentSwarm, Skill,
+          AskUserQuestion, ExitPlanMode, CreateGoal, GetGoal, SetGoalBudget, UpdateGoal, CronCreate, CronDelete,
+          CronList, TaskList, TaskOutput, TaskStop, TodoList, WaitFor, NotifyUser, select_tools, mcp__*,
+          TowerInit, TowerSpawn, TowerExec, TowerMerge, TowerRebase, TowerTeardown]
+  defuse: { start: [/] }
+  # Kimi skips a checkout's servers by itself, unless the user has trusted the folder.
+  isolated:
+    also: [{ when: [{ homeTrusts: true }, { settings.workspace.require_trust: false }], hide: *executes }]
+  permissions:
+    none: { enforcedBy: vendor, also: [{ when: { provedVersion: false }, enforcedBy: both }] }
+    read-only: { enforcedBy: both, vars: { tools: [Read, ReadMediaFile, Grep, Glob] } }
+    edit: { enforcedBy: sandbox, vars: { tools: [Read, ReadMediaFile, Grep, Glob, Write, Edit] } }
+    full: {}
+  effort:
+    levels: [low, medium, high, xhigh, max]
+    env: { KIMI_MODEL_THINKING_EFFORT: "{effort}" }
+    also:
+      - when: { inherited.KIMI_MODEL_PROVIDER_TYPE: [openai, anthropic] }
+        refuse: kimi sends an effort only to a provider of the type kimi.
+  options:
+    baseUrl: { env: { KIMI_MODEL_BASE_URL: "{apiUrl}" } }
+    allowTools: { vars: { tools: "{allowTools}" } }
+    denyTools:
+      vars: { off: ["{denyTools}"] }
+      also: [{ each: denyRules, when: { item.pattern: $any }, refuse: "kimi denies whole tools, not rules." }]
 transports:
   cli:
     args: [-p, --stdin, --output-format, stream-json]
-    env: &env
-      KIMI_CODE_NO_AUTO_UPDATE: "1"
-      KIMI_DISABLE_TELEMETRY: "1"
-      # A deny list is the one limit that ACP takes and that a resumed conversation follows. It replaces the user's.
-      KIMI_CODE_TOOLS_DISABLED: "{vars.all|except:vars.tools},{vars.off},{settings.tools.disabled}"
-    also: &also
-      - { unless: { isolated: true }, env: { KIMI_CODE_TRUST_WORKSPACE: "1" } }
-      # Read by bash ahead of each command, unless it takes itself for a remote login's first shell.
-      - env: { SHLVL: "2", BASH_ENV: "{dir}/env.sh", REINS_BASH_ENV: "{inherited.BASH_ENV}" }
-        files:
-          env.sh: |
-            if [ -n "$BASH_EXECUTION_STRING" ]; then unset KIMI_MODEL_API_KEY KIMI_API_KEY; fi
-            if [ -n "$REINS_BASH_ENV" ]; then . "$REINS_BASH_ENV"; fi
-      - unless: { permission: full }
-        vars:
-          all: [Read, ReadMediaFile, Grep, Glob, Write, Edit, Bash, FetchURL, WebSearch, Agent, AgentSwarm, Skill,
-            AskUserQuestion, ExitPlanMode, CreateGoal, GetGoal, SetGoalBudget, UpdateGoal, CronCreate, CronDelete,
-            CronList, TaskList, TaskOutput, TaskStop, TodoList, WaitFor, NotifyUser, select_tools, mcp__*,
-            TowerInit, TowerSpawn, TowerExec, TowerMerge, TowerRebase, TowerTeardown]
-    defuse: &defuse { start: [/] }
-    # Kimi skips a checkout's servers by itself, unless the user has trusted the folder.
-    isolated: &isolated
-      also: [{ when: [{ homeTrusts: true }, { settings.workspace.require_trust: false }], hide: *executes }]
     keepsSystemPrompt: true
-    permissions: &permissions
-      none: { enforcedBy: vendor, also: [{ when: { provedVersion: false }, enforcedBy: both }] }
-      read-only: { enforcedBy: both, vars: { tools: [Read, ReadMediaFile, Grep, Glob] } }
-      edit: { enforcedBy: sandbox, vars: { tools: [Read, ReadMediaFile, Grep, Glob, Write, Edit] } }
-      full: {}
     options:
       model:
         also:
@@ -90,7 +103,6 @@ transports:
             args: [--agent-file, "{dir}/agent.md"]
             files: { agent.md: *agent }
             vars: { base: "${base_prompt}" }
-      baseUrl: &baseUrl { env: { KIMI_MODEL_BASE_URL: "{apiUrl}" } }
       apiKey:
         # Otherwise a resumed conversation would stay with its earlier provider.
         args: [--model, __kimi_env_model__]
@@ -98,20 +110,6 @@ transports:
         also: &needsModel
           - when: { model: null, inherited.KIMI_MODEL_NAME: null }
             refuse: kimi needs a model with apiKey or baseUrl.
-      allowTools: &allowTools { vars: { tools: "{allowTools}" } }
-      denyTools: &denyTools
-        vars: { off: ["{denyTools}"] }
-        also: [{ each: denyRules, when: { item.pattern: $any }, refuse: "kimi denies whole tools, not rules." }]
-    effort: &efforts
-      low: &effort
-        env: { KIMI_MODEL_THINKING_EFFORT: "{effort}" }
-        also:
-          - when: { inherited.KIMI_MODEL_PROVIDER_TYPE: [openai, anthropic] }
-            refuse: kimi sends an effort only to a provider of the type kimi.
-      medium: *effort
-      high: *effort
-      xhigh: *effort
-      max: *effort
     stream:
       # A request that fails for good is told only here, without its status.
       stderr:
@@ -154,12 +152,7 @@ transports:
               outputTokens: $.usage.output
   acp:
     args: [acp]
-    env: *env
-    also: *also
     session: { mode: auto }
-    defuse: *defuse
-    isolated: *isolated
-    permissions: *permissions
     options:
       model: { also: [*modelId, { unless: *byVariable, turn: { model: "{model}" } }] }
       resume: {}
@@ -172,16 +165,12 @@ transports:
           - { each: mcp, vars: { servers: "{vars.servers}|{item.key}__" } }
           - when: { permission: [read-only, edit] }
             vars: { tools: [mcp__*], off: ["mcp__!(__{vars.servers})*"] }
-      baseUrl: *baseUrl
       apiKey: { env: *key, also: *needsModel, turn: { model: __kimi_env_model__ } }
-      allowTools: *allowTools
-      denyTools: *denyTools
       # Kimi writes in a checkout without asking, so only its shell can be put to the caller.
       onApproval:
         also: [{ when: { permission: none }, refuse: kimi takes onApproval from read-only up. }]
         session: { mode: default }
         vars: { tools: [Bash] }
-    effort: *efforts
     warm:
       process: ["{home}/config.toml", "{home}/mcp.json", "{home}/plugins", "{home}/workspace-trust", .mcp.json,
         .kimi-code/mcp.json, .kimi-code/local.toml, "{home}/SYSTEM.md", "{home}/agents", .kimi-code/agents,

@@ -38,6 +38,9 @@ tools:
   fetch: [webfetch, websearch]
   other: [task, skill, todowrite, question, lsp, list, "*_*"]
 toolInput: { path: { $first: [$.filePath, $.filepath, $.path] }, oldText: $.oldString, newText: $.newString }
+mcpShape:
+  stdio: { type: local, command: ["{server.command}", "{server.args}"], environment: "{server.env}" }
+  http: { type: remote, url: "{server.url}", headers: "{server.headers}", oauth: false }
 denials: unavailable tool|rule which prevents you|rejected permission
 errors:
   - { match: Session not found, kind: session-not-found }
@@ -61,25 +64,7 @@ transports:
         permission: "{vars.may}"
         experimental: { continue_loop_on_deny: true }
         plugin: ["{dir}/events.js"]
-    # A resumed conversation would work in the folder where it began. This OpenCode plugin stops it.
-    files:
-      stay.js: |
-        export default async (project) => ({ "chat.message": async () => {
-          if (project.directory !== process.cwd()) throw new Error("Session not found in this folder.");
-        } });
-      # No stream tells of a compaction's summary or a dead MCP server, nor ACP of requests and retries. This plugin does.
-      events.js: |
-        const isNews = ({ part, status, info, error }) =>
-          /^step-/.test(part?.type) || status?.type === "retry" || info?.summary === true || error;
-        const tell = (said) => {
-          const message = { jsonrpc: "2.0", method: "_reins/event", params: { sessionId: said.sessionID }, ...said };
-          process.stdout.write(JSON.stringify(message) + "\n");
-        };
-        export default async ({ client }) => ({
-          event: async ({ event }) => isNews(event.properties) && tell(event.properties),
-          "chat.message": async ({ sessionID }) =>
-            process.env.REINS_TELL_MCP && tell({ sessionID, servers: (await client.mcp.status()).data }),
-        });
+    files: { stay.js: { $file: opencode/stay.js }, events.js: { $file: opencode/events.js } }
     also:
       # With no login it would send the prompt and the code to a free hosted service.
       - &hosted
@@ -128,19 +113,8 @@ transports:
         env: { OPENCODE_CONFIG: "{dir}/opencode.json", REINS_TELL_MCP: "1" }
         also:
           - { when: { inherited.OPENCODE_CONFIG: $any }, refuse: opencode takes mcp by OPENCODE_CONFIG. Unset yours. }
-          - each: mcp
-            vars: { may: { "{item.key}_*": allow } }
-            files: { opencode.json: { mcp: { "{item.key}": { type: local, environment: "{item.value.env}" } } } }
-            also:
-              - when: { item.value.type: stdio }
-                files:
-                  opencode.json: { mcp: { "{item.key}": { command: ["{item.value.command}", "{item.value.args}"] } } }
-              - unless: { item.value.type: stdio }
-                files:
-                  opencode.json:
-                    mcp:
-                      "{item.key}":
-                        { type: remote, url: "{item.value.url}", headers: "{item.value.headers}", oauth: false }
+          - { each: mcp, vars: { may: { "{item.key}_*": allow } } }
+        files: { opencode.json: { mcp: "{mcpServers}" } }
       baseUrl:
         vars: { model: "reins/{model}", variants: {} }
         env:
@@ -159,9 +133,8 @@ transports:
                   "{model}": { modalities: { input: [text, image], output: [text] }, variants: "{vars.variants}" }
         # In a file, where the model's shell does not inherit it.
         files: { opencode.json: { provider: { reins: { options: { apiKey: "{apiKey}" } } } }, models.json: {} }
-        also:
-          - { unless: { model: $any }, refuse: opencode needs a model with baseUrl. Pass model (--model). }
-          - { when: { effort: $any }, vars: { variants: { "{effort}": { reasoningEffort: "{effort}" } } } }
+        needs: [model]
+        also: [{ when: { effort: $any }, vars: { variants: { "{effort}": { reasoningEffort: "{effort}" } } } }]
       urlQuery: { files: { opencode.json: { provider: { reins: { options: { queryParams: "{urlQuery}" } } } } } }
       apiKey:
         also:
@@ -189,14 +162,7 @@ transports:
           - each: denyRules
             when: { item.pattern: $any }
             vars: { may: { "{item.name}": { "{item.pattern}": deny } } }
-    effort:
-      none: &effort { args: [--variant, "{effort}"] }
-      minimal: *effort
-      low: *effort
-      medium: *effort
-      high: *effort
-      xhigh: *effort
-      max: *effort
+    effort: { levels: [none, minimal, low, medium, high, xhigh, max], args: [--variant, "{effort}"] }
     stream:
       viaFile: true
       # Retries show only in the log.
@@ -208,19 +174,10 @@ transports:
           emit: { type: session.started, sessionRef: $.sessionID }
         - when: { type: text, part.synthetic: [false, null] }
           emit: { type: message, id: $.part.messageID, text: $.part.text }
-        - &summary { when: { info.summary: true }, emit: { type: finish, id: $.info.id, reason: summary } }
-        - &dead
-          each: $.servers
-          where: { value.status: [failed, needs_auth] }
-          emit: { type: notice, message: { $text: ["The MCP server ", $item.key, " did not start. ", $item.value.error] } }
-        # A retry keeps the message's id.
-        - { when: { type: step_start }, emit: &retry { type: finish, id: $.part.messageID, reason: discarded } }
-        - when: { type: step_finish }
-          emit: &finish
-            type: finish
-            id: $.part.messageID
-            reason: { $lookup: [$.part.reason,
-              { stop: stop, tool-calls: stop, length: output-limit, content-filter: content-filter }, incomplete] }
+        - use: opencode-events.summary
+        - use: opencode-events.dead-server
+        - { use: opencode-events.restart, when: { type: step_start } }
+        - { use: opencode-events.finish, when: { type: step_finish } }
         - { when: { type: reasoning }, emit: { type: reasoning, text: $.part.text } }
         - when: { type: tool_use }
           emit: { type: tool.call, id: $.part.callID, name: $.part.tool, input: $.part.state.input }
@@ -230,23 +187,9 @@ transports:
             id: $.part.callID
             output: { $first: [$.part.state.error, $.part.state.output] }
             isError: { $lookup: [$.part.state.status, { error: true }, false] }
-        - when: { type: step_finish }
-          emit: &usage
-            type: usage
-            inputTokens: { $sum: [$.part.tokens.input, $.part.tokens.cache.read, $.part.tokens.cache.write] }
-            cachedInputTokens: $.part.tokens.cache.read
-            outputTokens: { $sum: [$.part.tokens.output, $.part.tokens.reasoning] }
-            reasoningTokens: { $lookup: [$.part.tokens.reasoning, { 0: unknown }, $.part.tokens.reasoning] }
-            costUsd: { $lookup: [$.part.cost, { 0: unknown }, $.part.cost] }
+        - { use: opencode-events.usage, when: { type: step_finish } }
         - { when: { type: step_finish, part.reason: stop }, end: completed }
-        - when: { type: error }
-          emit: &failure
-            type: error
-            message: { $first: [$.error.data.message, $.error.name] }
-            status: $.error.data.statusCode
-            kind: { $lookup: [$.error.name,
-              { ContextOverflowError: context-length, ContentFilterError: content-filter, ProviderAuthError: auth }] }
-          end: failed
+        - { use: opencode-events.failure, when: { type: error }, end: failed }
   acp:
     <<: *cli
     note: Needs `model`. A run without one takes `cli`, which is not kept warm and has no `onApproval`.
@@ -272,14 +215,7 @@ transports:
       fork: {}
       images: {}
       onApproval: {}
-    effort:
-      none: &turn { turn: { effort: "{effort}" } }
-      minimal: *turn
-      low: *turn
-      medium: *turn
-      high: *turn
-      xhigh: *turn
-      max: *turn
+    effort: { levels: [none, minimal, low, medium, high, xhigh, max], turn: { effort: "{effort}" } }
     warm:
       process: [opencode.json, opencode.jsonc, .opencode/opencode.json, .opencode/opencode.jsonc, .opencode/agent,
         .opencode/agents, .opencode/skill, .opencode/skills, .opencode/tool, .opencode/tools, .opencode/plugin,
@@ -296,14 +232,7 @@ transports:
       tool: { name: { $lookup: [$.kind, { execute: bash }] }, output: $.rawOutput.output }
     stream:
       stderr: [{ when: { line: { $match: Session not found in this } }, emit: *logged }]
-      rules:
-        - { when: &step { method: _reins/event, part.type: step-finish }, emit: *usage }
-        - { when: *step, emit: *finish }
-        - { when: { method: _reins/event, part.type: step-start }, emit: *retry }
-        - *summary
-        - *dead
-        - { when: { method: _reins/event, error: $any }, emit: { <<: *failure, fatal: true } }
-        - { when: { status.type: retry }, emit: { type: error, message: $.status.message } }
+      rules: [use: opencode-events]
 models:
   args: [models, --verbose]
   # It exits in the middle of fetching its plugin package, and the next start would wait a minute for the lock.

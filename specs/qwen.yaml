@@ -36,6 +36,10 @@ tools:
     send_message, task_stop, skill, tool_*, "*_goal", cron_*, workflow, "*_worktree", "*artifact", record_source,
     report_findings, read_mcp_resource, ask_user_question, "*_plan_mode", save_memory, image_gen, loop_wakeup,
     create_sub_session, todo_write, lsp]
+mcpShape:
+  http: { type: http, httpUrl: "{server.url}", headers: "{server.headers}" }
+  sse: { type: sse, url: "{server.url}", headers: "{server.headers}" }
+  bridge: { timeout: 86400000 }
 denials: permission was declined|denied by permission rules|not found in registry|EROFS
 errors:
   - { match: No saved session found, kind: session-not-found }
@@ -121,14 +125,8 @@ transports:
             params: { mcpServers: [] }
             ready: { method: qwen/status/session/resources, answer: { mcp.discoveryState: completed } }
           args: [--mcp-config, "{dir}/mcp.json"]
-          also:
-            - each: mcp
-              args: ["--allowed-tools=mcp__{item.key}"]
-              files: { mcp.json: { mcpServers: { "{item.key}": "{item.value}" } } }
-            - each: mcp
-              when: { item.value.type: http }
-              files: { mcp.json: { mcpServers: { "{item.key}": { httpUrl: "{item.value.url}", url: null } } } }
-            - { when: { bridge: $any }, files: { mcp.json: { mcpServers: { "{bridge}": { timeout: 86400000 } } } } }
+          files: { mcp.json: { mcpServers: "{mcpServers}" } }
+          also: [{ each: mcp, args: ["--allowed-tools=mcp__{item.key}"] }]
         baseUrl:
           args: [--auth-type, openai]
           env: { QWEN_USAGE_STATISTICS_ENABLED: "false" }
@@ -137,12 +135,12 @@ transports:
             settings.json:
               modelProviders:
                 openai: [{ id: "{model}", baseUrl: "{apiUrl}", generationConfig: { modalities: { image: true } } }]
-          also: [{ unless: { model: $any }, refuse: qwen needs a model with baseUrl. Pass model (--model). }]
+          needs: [model]
         # In a file, where the model's shell does not inherit it.
         apiKey:
           env: { OPENAI_API_KEY: null }
           files: { settings.json: { security: { auth: { apiKey: "{apiKey}" } } } }
-          also: [{ unless: { baseUrl: $any }, refuse: qwen takes apiKey only with baseUrl. Pass it (--base-url). }]
+          needs: [baseUrl]
         allowRead: { also: [{ each: allowRead, args: ["--allowed-tools=Read(/{item.path}),Read(/{item.path}/**)"] }] }
         # Some tools are offered only if a rule has their real name. One for //dev/null allows nothing of use.
         allowTools:
@@ -165,13 +163,9 @@ transports:
               vars: { on: [edit, write_file] }
         denyTools: { also: [{ <<: *comma, each: denyTools }, { each: denyTools, args: ["--exclude-tools={item}"] }] }
     effort:
-      low: &effort
-        files: { settings.json: { model: { reasoningEffort: "{effort}" } } }
-        also: [notice: 'Qwen sends the nearest level in place of "{effort}" if the model lacks it, and does not say so.']
-      medium: *effort
-      high: *effort
-      xhigh: *effort
-      max: *effort
+      levels: [low, medium, high, xhigh, max]
+      files: { settings.json: { model: { reasoningEffort: "{effort}" } } }
+      also: [notice: 'Qwen sends the nearest level in place of "{effort}" if the model lacks it, and does not say so.']
     stream:
       viaFile: true
       stderr: &retries
@@ -194,34 +188,12 @@ transports:
       rules:
         - when: { type: system, subtype: retry, data.preserveText: false }
           emit: { type: finish, reason: discarded }
-        - when: { type: system, subtype: init }
-          emit: { type: session.started, sessionRef: $.session_id, model: $.model }
-        - when: { type: stream_event, parent_tool_use_id: null, event.delta.type: text_delta }
-          unless: { event.delta.text: { $match: '^\[API Error: ' } }
-          emit: { type: message, text: $.event.delta.text, delta: true }
-        - when: { type: stream_event, parent_tool_use_id: null, event.delta.type: thinking_delta }
-          emit: { type: reasoning, text: $.event.delta.thinking, delta: true }
-        - when: { type: assistant }
-          each: $.message.content
-          where: { type: tool_use }
-          emit: { type: tool.call, id: $item.id, name: $item.name, input: $item.input, parentId: $.parent_tool_use_id }
-        - when: { type: user }
-          each: $.message.content
-          where: { type: tool_result }
-          emit: { type: tool.result, id: $item.tool_use_id, output: $item.content, isError: $item.is_error }
+        - { use: stream-json, except: [text, finish] }
+        - { use: stream-json.text-delta, unless: { event.delta.text: { $match: '^\[API Error: ' } } }
         # The result's own usage covers earlier runs too.
-        - when: { type: assistant, message.usage.total_tokens: $any }
-          emit:
-            type: usage
-            inputTokens: $.message.usage.input_tokens
-            cachedInputTokens: $.message.usage.cache_read_input_tokens
-            outputTokens: $.message.usage.output_tokens
-        - when: { type: result, is_error: false }
-          emit: { type: answer, text: $.result }
-          end: completed
-        - when: { type: result, is_error: true }
-          emit: { type: error, message: $.error.message }
-          end: failed
+        - use: stream-json.usage
+          when: { type: assistant, message.usage.total_tokens: $any }
+          emit: { type: usage, inputTokens: $.message.usage.input_tokens }
   acp:
     <<: *cli
     note: A call that a deny rule stops is reported without its arguments. A reply has 32,000 tokens at most, and
@@ -256,11 +228,7 @@ transports:
               emit: { type: answer, text: $item.text }
       rules:
         - when: { params.update._meta.usage: $any }
-          emit:
-            type: usage
-            inputTokens: $.params.update._meta.usage.inputTokens
-            cachedInputTokens: $.params.update._meta.usage.cachedReadTokens
-            outputTokens: $.params.update._meta.usage.outputTokens
+          emit: { type: usage, from: $.params.update._meta.usage, shape: acp }
 models:
   args: [--acp, --safe-mode, --chat-recording=false]
   send:

@@ -34,17 +34,37 @@ denials: ^blocked\b|read-only file system|shell sandbox requested but unavailabl
 errors:
   - { match: no session matches|session .*not found|unknown session, kind: session-not-found }
 auto: [cli, acp]
+shared:
+  env: { REASONIX_TELEMETRY: "0" }
+  also:
+    # The user's own allow rules outrank the read-only mode.
+    - { when: { permission: read-only, settings.permissions.allow.0: $any }, enforcedBy: sandbox }
+    - { when: { ownHome: true }, homeFiles: { config.toml: { config_version: 10 } } }
+    - { when: { bridge: $any, ownHome: true }, homeFiles: { config.toml: { tools: { mcp_call_timeout_seconds: 86400 } } } }
+  isolated: { hide: *executes }
+  options:
+    model:
+      also:
+        - { when: { baseUrl: null }, args: [--model, "{model}"] }
+        - { when: { baseUrl: $any }, args: [--model, "reins/{model}"] }
+    systemPrompt: { homeFiles: { config.toml: { agent: { system_prompt: "{systemPrompt}" } } } }
+    appendSystemPrompt: { homeFiles: { REASONIX.md: "{appendSystemPrompt}" } }
+    baseUrl:
+      needs: [model]
+      also:
+        # A provider that lists efforts is always sent one.
+        - { when: { effort: $any }, vars: { efforts: ["{effort}"] } }
+      homeFiles:
+        config.toml:
+          providers:
+            - { name: reins, kind: openai, base_url: "{apiUrl}", model: "{model}",
+                api_key_env: DEEPSEEK_API_KEY, supported_efforts: "{vars.efforts}" }
+    apiKey: { env: { DEEPSEEK_API_KEY: null }, homeFiles: { .env: "DEEPSEEK_API_KEY='{apiKey}'\n" } }
+    denyTools: { homeFiles: { config.toml: { permissions: { deny: "{denyTools}" } } } }
 transports:
   cli:
     # Without --dir it works at the top of the checkout.
     args: [run, --output-format, stream-json, --dir, "{cwd}"]
-    env: &env { REASONIX_TELEMETRY: "0" }
-    also: &also
-      # The user's own allow rules outrank the read-only mode.
-      - { when: { permission: read-only, settings.permissions.allow.0: $any }, enforcedBy: sandbox }
-      - { when: { ownHome: true }, homeFiles: { config.toml: { config_version: 10 } } }
-      - { when: { bridge: $any, ownHome: true }, homeFiles: { config.toml: { tools: { mcp_call_timeout_seconds: 86400 } } } }
-    isolated: &isolated { hide: *executes }
     permissions:
       read-only: { enforcedBy: both, args: [--permission-mode, read-only] }
       edit:
@@ -53,16 +73,10 @@ transports:
         args: [--permission-mode, workspace-write]
       full: { args: [--permission-mode, danger-full-access] }
     options:
-      model: &model
-        also:
-          - { when: { baseUrl: null }, args: [--model, "{model}"] }
-          - { when: { baseUrl: $any }, args: [--model, "reins/{model}"] }
       # Each transport has a store of its own, and only the ids of `acp` hold dashes.
       resume:
         args: [--resume, "{resume}"]
         also: [{ when: &ofAcp { resume: { $match: "-" } }, refuse: reasonix resumes this conversation only on acp. }]
-      systemPrompt: &systemPrompt { homeFiles: { config.toml: { agent: { system_prompt: "{systemPrompt}" } } } }
-      appendSystemPrompt: &append { homeFiles: { REASONIX.md: "{appendSystemPrompt}" } }
       mcp:
         also:
           - { when: { permission: read-only }, refuse: "Under read-only, reasonix calls MCP tools only on acp." }
@@ -73,24 +87,12 @@ transports:
                   - { name: "{item.key}", type: "{item.value.type}", command: "{item.value.command}",
                       args: "{item.value.args}", env: "{item.value.env}", url: "{item.value.url}",
                       headers: "{item.value.headers}" }
-      baseUrl: &baseUrl
-        also:
-          - { when: { model: null }, refuse: reasonix needs a model with baseUrl. }
-          # A provider that lists efforts is always sent one.
-          - { when: { effort: $any }, vars: { efforts: ["{effort}"] } }
-        homeFiles:
-          config.toml:
-            providers:
-              - { name: reins, kind: openai, base_url: "{apiUrl}", model: "{model}",
-                  api_key_env: DEEPSEEK_API_KEY, supported_efforts: "{vars.efforts}" }
-      apiKey: &apiKey { env: { DEEPSEEK_API_KEY: null }, homeFiles: { .env: "DEEPSEEK_API_KEY='{apiKey}'\n" } }
       allowTools:
         also:
           - &noShell { when: { permission: edit }, refuse: "Under edit, reasonix can write already, and has no shell." }
           - { each: allowTools, args: [--allowed-tools, "{item}"] }
-      denyTools: &denyTools { homeFiles: { config.toml: { permissions: { deny: "{denyTools}" } } } }
       approveTools: { also: [*noShell, { each: approveTools, args: [--allowed-tools, "{item}"] }] }
-    effort: { low: &flag { args: [--effort, "{effort}"] }, medium: *flag, high: *flag, xhigh: *flag, max: *flag }
+    effort: { levels: [low, medium, high, xhigh, max], args: [--effort, "{effort}"] }
     stream:
       rules:
         - { when: { kind: turn_started }, emit: { type: session.started, sessionRef: $.sessionId } }
@@ -126,25 +128,16 @@ transports:
   acp:
     note: Reasonix does not report its retries here. A draft that it threw away stays in an answer of over 400 characters.
     args: [acp]
-    env: *env
-    also: *also
     defuse: { start: [/] }
-    isolated: *isolated
     permissions:
       read-only: { enforcedBy: both, session: { config: { tool_approval: read-only } } }
       edit: { enforcedBy: sandbox, session: { config: { tool_approval: workspace-write } } }
       full: { session: { config: { tool_approval: danger-full-access } } }
     options:
-      model: *model
       resume: { also: [{ unless: *ofAcp, refuse: reasonix resumes this conversation only on cli. }] }
-      systemPrompt: *systemPrompt
-      appendSystemPrompt: *append
       mcp: { also: [{ each: mcp, session: { allow: [{ title: { $match: "^mcp__{item.key}__" } }] } }] }
-      baseUrl: *baseUrl
-      apiKey: *apiKey
-      denyTools: *denyTools
       onApproval: {}
-    effort: { low: &turn { turn: { effort: "{effort}" } }, medium: *turn, high: *turn, xhigh: *turn, max: *turn }
+    effort: { levels: [low, medium, high, xhigh, max], turn: { effort: "{effort}" } }
     plugin: { usage: false, steer: _reasonix.io/session/steer, noticeText: '^\n\n\[warning\] ' }
     stream:
       rules:

@@ -23,16 +23,17 @@ errors:
   - { match: Missing \w+_API_KEY, kind: auth }
   - { match: session .*not found, kind: session-not-found }
 auto: [cli]
+shared:
+  defuse: { start: [/], mention: "@" }
+  # An untrusted folder loads nothing, but the user may have trusted this one before.
+  isolated: { hide: *executes }
+  instructions: [AGENTS.md]
 transports:
   cli:
     args: [--output, streaming, --output-dir, "{dir}/out"]
     env: { VIBE_CLI: python } # `rust` is another client
     also: [{ when: { isolated: false }, args: [--trust] }]
     prompt: { args: [--prompt-file, "{dir}/prompt.txt"], files: { prompt.txt: "{prompt}" } }
-    defuse: &defuse { start: [/], mention: "@" }
-    # An untrusted folder loads nothing, but the user may have trusted this one before.
-    isolated: &isolated { hide: *executes }
-    instructions: &instructions [AGENTS.md]
     # The default agent accepts edits, so each posture names one. A comma list would be one unknown tool.
     permissions:
       none: { enforcedBy: sandbox, args: [--agent, plan, --disabled-tools, "*"] }
@@ -44,7 +45,7 @@ transports:
       resume: { args: [--resume, "{resume}"] }
       apiKey: &apiKey { env: { MISTRAL_API_KEY: "{apiKey}" } }
       baseUrl: &baseUrl
-        also: [{ when: { model: null }, refuse: "Vibe needs a model with baseUrl." }]
+        needs: [model]
         env:
           VIBE_PROVIDERS: [{ name: reins, api_base: "{apiUrl}", api_key_env_var: MISTRAL_API_KEY }]
           VIBE_MODELS: [{ name: "{model}", alias: "{model}", provider: reins }]
@@ -96,9 +97,6 @@ transports:
     binary: vibe-acp
     binaryEnv: VIBE_ACP_BIN
     note: It was read from an older release (2.18), so `auto` leaves it out.
-    defuse: *defuse
-    isolated: *isolated
-    instructions: *instructions
     permissions:
       read-only: { enforcedBy: sandbox, session: { mode: plan } }
       edit: { enforcedBy: sandbox, session: { mode: accept-edits } }

@@ -12,7 +12,7 @@ import {
 } from "../../src/plugin.ts";
 import { Controls, type SessionState } from "./controls.ts";
 import type { Peer } from "./peer.ts";
-import { type Fields, type SessionSettings, settingsOf } from "./settings.ts";
+import type { Fields, SessionSettings } from "./settings.ts";
 import { type OpenSession, runTurn } from "./turn.ts";
 import { AUTH_REQUIRED, describe, rethrow } from "./wire.ts";
 
@@ -85,7 +85,7 @@ async function openSession(peer: Peer, request: ConversationRequest, settings: S
 }
 
 export async function openConversation(peer: Peer, request: ConversationRequest): Promise<Conversation> {
-  const settings = settingsOf<SessionSettings>(peer.host, "session", request.params);
+  const settings: SessionSettings = request.params;
   const controls = await openSession(peer, request, settings);
   const { sessionId } = controls;
   const { sessionCapabilities: can } = peer.capabilities;

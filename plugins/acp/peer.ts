@@ -10,7 +10,7 @@ import type { AgentCapabilities } from "@agentclientprotocol/sdk/unstable";
 import { type Host, isRecord, merge, VERSION, type VendorProcess } from "../../src/plugin.ts";
 import type { Controls } from "./controls.ts";
 import { refusal } from "./permissions.ts";
-import { type PluginSettings, settingsOf } from "./settings.ts";
+import type { PluginSettings } from "./settings.ts";
 import { type Incoming, openWire } from "./wire.ts";
 
 /** A running turn, as the process sees it. */
@@ -39,7 +39,7 @@ export class Peer {
 
   constructor(host: Host, vendor: VendorProcess) {
     this.host = host;
-    this.settings = settingsOf(host, "plugin", host.section.plugin);
+    this.settings = host.section.plugin ?? {};
     this.vendor = vendor;
     const wire = openWire(this.vendor, {
       notification: (message, line) => this.#notified(message, line),

@@ -1,5 +1,3 @@
-import { type Host, isRecord, ReinsError } from "../../src/plugin.ts";
-
 export type Fields = Record<string, unknown>;
 
 /** A value, or several of which the first that the agent offers is taken. */
@@ -39,7 +37,8 @@ export interface PluginSettings {
 }
 
 const TURN_KEYS = ["mode", "model", "effort", "config", "params"];
-const KEYS = {
+/** The schema leaves these maps open, and a misspelt `mode` would silently drop a posture. */
+export const ACP_KEYS: Record<"turn" | "session" | "plugin", string[]> = {
   turn: TURN_KEYS,
   session: [...TURN_KEYS, "allow", "ready"],
   plugin: [
@@ -47,14 +46,3 @@ const KEYS = {
     ...["tool", "late", "subagents", "usage", "steer", "unknownSession"],
   ],
 };
-
-/** The schema leaves these maps open, and a misspelt `mode` would silently drop a posture. */
-export function settingsOf<Settings>({ spec }: Host, map: keyof typeof KEYS, given: unknown): Settings {
-  const fields = isRecord(given) ? given : {};
-  const unknown = Object.keys(fields).find((key) => !KEYS[map].includes(key));
-  if (unknown === undefined) return fields as Settings;
-  throw new ReinsError(
-    "invalid-spec",
-    `The spec of ${spec.id} sets ${map}.${unknown}, which the acp plugin does not have. It has: ${KEYS[map].join(", ")}.`,
-  );
-}

@@ -4,7 +4,7 @@ import { type ErrorKind, ignore, merge, onAbort, type Turn } from "../../src/plu
 import type { Controls } from "./controls.ts";
 import type { Peer } from "./peer.ts";
 import { Reader } from "./reader.ts";
-import { type Fields, type SessionSettings, settingsOf, type TurnSettings } from "./settings.ts";
+import type { Fields, SessionSettings, TurnSettings } from "./settings.ts";
 
 export interface OpenSession {
   controls: Controls;
@@ -94,7 +94,7 @@ async function converse(peer: Peer, session: OpenSession, turn: Turn, reader: Re
 export async function runTurn(peer: Peer, session: OpenSession, turn: Turn): Promise<void> {
   const { controls, settings } = session;
   const { sessionId } = controls;
-  const own = settingsOf<TurnSettings>(peer.host, "turn", turn.params);
+  const own: TurnSettings = turn.params;
   const params = merge({ sessionId, prompt: contentOf(peer, turn) }, own.params, "add") as Fields;
   await controls.apply(merge(settings, own, "replace") as TurnSettings);
   peer.requireIdle(sessionId);

@@ -1,11 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { PLUGIN_KEYS } from "../builtin-plugins.ts";
 import { didYouMean, ReinsError } from "../errors.ts";
 import { specProblem } from "../spec/check.ts";
 import { type Document, problemError, subDocument } from "../spec/document.ts";
 import type { Registry } from "../spec/registry.ts";
 import type { AgentConfig, AgentSpec, Config } from "../spec/schema.gen.ts";
-import { readDocument } from "../spec/yaml.ts";
+import { expandSpec } from "../spec/shorthands.ts";
+import { readSpecFile } from "../spec/spec-file.ts";
 import { type Fields, isRecord, merge, valueAt } from "../util/objects.ts";
 import { readConfig } from "./files.ts";
 import { type Level, specsBeside } from "./locations.ts";
@@ -17,7 +19,7 @@ export interface LoadedLevel {
 }
 
 export function readLevel({ config, specs }: Level): LoadedLevel {
-  return { config: config ? readConfig(config) : undefined, specs: specs.map(readDocument) };
+  return { config: config ? readConfig(config) : undefined, specs: specs.map(readSpecFile) };
 }
 
 export function namedLevel(config: string): Level {
@@ -42,10 +44,11 @@ export function requireTrust(level: LoadedLevel): void {
 
 export function addSpecs(registry: Registry, specs: Document[]): void {
   const seen = new Map<string, string>();
-  for (const document of specs) {
-    const problem = specProblem(document.data);
+  const isVariant = ({ data }: Document): number => Number(isRecord(data) && "extends" in data);
+  for (const document of specs.toSorted((a, b) => isVariant(a) - isVariant(b))) {
+    const spec = isVariant(document) ? variantOf(registry, document) : (document.data as AgentSpec);
+    const problem = specProblem(spec, PLUGIN_KEYS);
     if (problem) throw problemError(document, problem);
-    const spec = document.data as AgentSpec;
     if (seen.has(spec.id))
       throw problemError(document, { path: ["id"], message: `${seen.get(spec.id)} has the id "${spec.id}" too.` });
     seen.set(spec.id, document.source);
@@ -53,22 +56,38 @@ export function addSpecs(registry: Registry, specs: Document[]): void {
   }
 }
 
+function variantOf(registry: Registry, document: Document): AgentSpec {
+  const { extends: id, ...own } = document.data as Fields;
+  if (!registry.ids.includes(id as string))
+    throw problemError(document, {
+      path: ["extends"],
+      message: `no spec has this id.${didYouMean(String(id), registry.ids)}`,
+    });
+  // Without an id of its own it is refused, and does not take its base's place unasked.
+  const { id: _, ...base } = registry.get(id as string).spec;
+  // What was proved, and where it is installed, are facts of the base's binary.
+  const ofBinary = own.binary ? { verified: null, find: null, install: null } : {};
+  return overrideSpec(base as AgentSpec, { ...ofBinary, ...own })[0];
+}
+
 const EVERY_TRANSPORT = "*";
 
 /** The spec with an override laid over it, and the transports that now differ from the others by it. */
-function overrideSpec(spec: AgentSpec, override: Fields): [AgentSpec, string[]] {
-  if (!isRecord(override.transports)) return [merge(spec, override, "replace") as AgentSpec, []];
-  const { [EVERY_TRANSPORT]: common = {}, ...byName } = override.transports;
+function overrideSpec(spec: AgentSpec, { shared = {}, ...override }: Fields): [AgentSpec, string[]] {
+  const { transports = {} } = override;
+  if (!isRecord(transports)) return [merge(spec, override, "replace") as AgentSpec, []];
+  const { [EVERY_TRANSPORT]: common = {}, ...byName } = transports;
   // A posture that is taken away must not stay open on another transport.
   const postures = Object.values(byName).flatMap((section) => Object.entries(valueAt(section, ["permissions"]) ?? {}));
   const removed = Object.fromEntries(postures.filter(([, posture]) => posture === null));
-  const forAll = Object.keys(removed).length > 0 ? [common, { permissions: removed }] : [common];
+  const forAll = Object.keys(removed).length > 0 ? [shared, common, { permissions: removed }] : [shared, common];
   const layers = forAll.map((section) =>
     Object.fromEntries(Object.keys(spec.transports).map((name) => [name, section])),
   );
   const lay = (base: AgentSpec, transports: unknown): AgentSpec => merge(base, { transports }, "replace") as AgentSpec;
   const alike = layers.reduce(lay, merge(spec, { ...override, transports: {} }, "replace") as AgentSpec);
   const result = lay(alike, byName);
+  if (!override.auto && result.auto) result.auto = result.auto.filter((name) => valueAt(result.transports, [name]));
   const differs = (name: string): boolean => !isDeepStrictEqual(result.transports[name], alike.transports[name]);
   return [result, Object.keys(result.transports).filter(differs)];
 }
@@ -89,8 +108,8 @@ export function applyOverrides(registry: Registry, config: Document): void {
     if (extraArgs && !isOverride) registry.override(entry.spec, [], config.source);
     if (!isOverride) continue;
     const [spec, named] = overrideSpec(entry.spec, override);
-    if (!override.auto && spec.auto) spec.auto = spec.auto.filter((name) => valueAt(spec.transports, [name]));
-    const problem = spec.id === id ? specProblem(spec) : { path: ["id"], message: "an override cannot change the id." };
+    const problem =
+      spec.id === id ? specProblem(spec, PLUGIN_KEYS) : { path: ["id"], message: "an override cannot change the id." };
     if (problem) {
       const meant =
         problem.isKey &&
@@ -98,6 +117,6 @@ export function applyOverrides(registry: Registry, config: Document): void {
         didYouMean(String(problem.path[0]), ["defaults", "extraArgs", "enabled"]);
       throw problemError(document, meant ? { ...problem, message: `unknown field.${meant}` } : problem);
     }
-    registry.override(spec, named, config.source);
+    registry.override(expandSpec(spec), named, config.source);
   }
 }

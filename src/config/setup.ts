@@ -29,17 +29,17 @@ export async function loadSetup({ config, trust, specs, own }: SetupOptions): Pr
   // The parsers and validators are loaded only when there is something to read.
   if (!hasFiles && specs.length === 0 && Object.keys(own).length === 0) return { registry, configs: [], config: {} };
 
-  const [load, files, { readDocument }] = await Promise.all([
+  const [load, files, { readSpecFile }] = await Promise.all([
     import("./load.ts"),
     import("./files.ts"),
-    import("../spec/yaml.ts"),
+    import("../spec/spec-file.ts"),
   ]);
   const projectLevel = load.readLevel(config ? load.namedLevel(config) : project);
   if (!config && !trust) load.requireTrust(projectLevel);
   const ownLevel = {
     config: files.checkConfig({ source: "createReins()", data: own }),
     specs: specs.map((spec) =>
-      typeof spec === "string" ? readDocument(resolve(spec)) : { source: "createReins()", data: spec },
+      typeof spec === "string" ? readSpecFile(resolve(spec)) : { source: "createReins()", data: spec },
     ),
   };
   const levels = [load.readLevel(user), projectLevel, ownLevel];

@@ -96,6 +96,7 @@ export class Connection {
       cwd: installation.cwd,
       killGraceMs: options.killGraceMs,
       outputFolder: section.stream?.viaFile ? this.dir : undefined,
+      pipeFolder: section.pipeStdin ? this.dir : undefined,
       isWrapped: Boolean(containment) && process.platform === "linux",
       onStderr: (text) => {
         for (const listener of this.#listeners) listener.stderr(text);

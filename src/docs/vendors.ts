@@ -1,33 +1,57 @@
 import { autoTransports, verification } from "../spec/registry.ts";
 import type { AgentSpec, Posture, TransportSpec } from "../spec/schema.gen.ts";
-import { EFFORTS, PERMISSIONS, type Permission } from "../types.ts";
+import { type AgentOptions, EFFORTS, PERMISSIONS, type Permission } from "../types.ts";
+import { type Effect, effectOf, postureEffect } from "./effects.ts";
 import { blocks, code, codes, prose, table } from "./markdown.ts";
 
-type Option = keyof NonNullable<TransportSpec["options"]>;
+/** Where a spec comes from, and what config adds to its launch. */
+export interface Origin {
+  sources: string[];
+  extraArgs?: string[];
+}
 
-/** The spec's options under the names that a caller uses. */
-const OPTIONS: [Option, string][] = [
-  ["model", "model"],
-  ["resume", "resume"],
-  ["fork", "fork"],
-  ["persist", "persist: false"],
-  ["systemPrompt", "systemPrompt"],
-  ["appendSystemPrompt", "appendSystemPrompt"],
-  ["images", "images"],
-  ["mcp", "mcp"],
-  ["baseUrl", "baseUrl"],
-  ["apiKey", "apiKey"],
-  ["allowTools", "tools.allow"],
-  ["denyTools", "tools.deny"],
-  ["approveTools", "tools.approve"],
-  ["onApproval", "onApproval"],
-];
-const COMPARED: Option[] = ["resume", "fork", "systemPrompt", "images", "mcp", "baseUrl", "onApproval"];
+/** A sample of each option, under the name that a caller uses. */
+const SAMPLES: Record<string, (spec: AgentSpec) => AgentOptions> = {
+  model: () => ({ model: "{model}" }),
+  resume: () => ({ resume: "{resume}" }),
+  fork: () => ({ resume: "{resume}", fork: true }),
+  "persist: false": () => ({ persist: false }),
+  systemPrompt: () => ({ systemPrompt: "{systemPrompt}" }),
+  appendSystemPrompt: () => ({ appendSystemPrompt: "{appendSystemPrompt}" }),
+  images: () => ({ images: ["{image}"] }),
+  mcp: () => ({ mcp: { NAME: { command: "{command}" } } }),
+  baseUrl: () => ({ baseUrl: "https://endpoint" }),
+  apiKey: () => ({ apiKey: "{apiKey}" }),
+  "tools.allow": (spec) => ({ tools: { allow: shellRule(spec) } }),
+  "tools.deny": (spec) => ({ tools: { deny: shellRule(spec) } }),
+  "tools.approve": (spec) => ({ tools: { approve: shellRule(spec) } }),
+  onApproval: () => ({ onApproval: () => true }),
+};
+const COMPARED = ["resume", "fork", "systemPrompt", "images", "mcp", "baseUrl", "onApproval"] as const;
 const ABSENT = "–";
 const LEGEND =
   "`vendor`: the CLI holds the posture by its own means. `both`: it decides each write and command, and the OS sandbox limits what it reads. `sandbox`: the OS sandbox holds the posture. Without an OS sandbox these two are refused.";
 
 const yesOr = (value: unknown): string => (value ? "yes" : ABSENT);
+
+const shellRule = ({ verify, tools }: AgentSpec): string[] => [
+  verify?.shellRule ?? verify?.shell?.name ?? tools?.execute?.[0] ?? "{tool}",
+];
+
+/** The postures under which an option is refused, where there are any. */
+function exceptions(sections: TransportSpec[], effects: (Effect | undefined)[]): string {
+  const isRefused = (name: Permission): boolean =>
+    sections.some(({ permissions }) => permissions?.[name]) &&
+    !effects.some((effect) => effect?.postures.includes(name));
+  const refusing = codes(PERMISSIONS.filter(isRefused));
+  return refusing && `not under ${refusing}`;
+}
+
+function describeEffect(section: TransportSpec, effect: Effect | undefined): string {
+  if (!effect) return ABSENT;
+  const needs = effect.needs.length > 0 && `with ${codes(effect.needs)}`;
+  return [codes(effect.pieces) || "yes", needs, exceptions([section], [effect])].filter(Boolean).join("; ");
+}
 
 function holder(permission: Permission, posture: Posture | undefined): string {
   if (!posture) return ABSENT;
@@ -40,13 +64,14 @@ function efforts({ variants }: AgentSpec, sections: TransportSpec[]): string {
   return [levels, byId].filter(Boolean).join("; ") || ABSENT;
 }
 
-function facts(spec: AgentSpec, sources: string[]): string {
+function facts(spec: AgentSpec, { sources, extraArgs }: Origin): string {
   const rows = {
     Agent: code(spec.id),
     Binary: spec.binary && code(spec.binary),
     Install: spec.install && code(spec.install),
     Verified: [verification(spec), spec.verified?.documented].filter(Boolean).map(prose).join(": "),
     Spec: sources.some((source) => source !== "built-in") && codes(sources),
+    "Extra arguments": extraArgs?.length && code(extraArgs.join(" ")),
     "Sign in": spec.login && code(spec.login),
     "Key variables": codes(spec.env?.keys),
     "Also inherits": codes(spec.env?.pass),
@@ -62,9 +87,14 @@ function facts(spec: AgentSpec, sources: string[]): string {
   );
 }
 
-export function vendorPage(spec: AgentSpec, sources: string[]): string {
+export function vendorPage(spec: AgentSpec, origin: Origin): string {
   const [names, sections] = [Object.keys(spec.transports), Object.values(spec.transports)];
-  const row = (name: string, cell: (section: TransportSpec) => string): string[] => [name, ...sections.map(cell)];
+  const row = (title: string, cell: (section: TransportSpec, transport: string) => string): string[] => [
+    title,
+    ...Object.entries(spec.transports).map(([transport, section]) => cell(section, transport)),
+  ];
+  const optionRow = (title: string, options: AgentOptions): string[] =>
+    row(code(title), (section, transport) => describeEffect(section, effectOf(spec, transport, options)));
   const transports = Object.entries(spec.transports).map(([name, section]) => [
     code(name),
     code(
@@ -77,15 +107,21 @@ export function vendorPage(spec: AgentSpec, sources: string[]): string {
     prose(section.note),
   ]);
   const postures = PERMISSIONS.map((name) =>
-    row(code(name), ({ permissions }) =>
-      [holder(name, permissions?.[name]), prose(permissions?.[name]?.note)].filter(Boolean).join(". "),
+    row(code(name), ({ permissions }, transport) =>
+      [holder(name, permissions?.[name]), codes(postureEffect(spec, transport, name)), prose(permissions?.[name]?.note)]
+        .filter(Boolean)
+        .join(". "),
     ),
   );
   const options = [
-    ...OPTIONS.map(([option, name]) => row(code(name), (section) => yesOr(section.options?.[option]))),
+    ...Object.entries(SAMPLES).map(([name, sample]) => optionRow(name, sample(spec))),
     row(code("schema"), (section) => (section.options?.schema ? "by the vendor" : "by instruction")),
     row(code("effort"), (section) => efforts(spec, [section])),
+    ...EFFORTS.filter((effort) => sections.some((section) => section.effort?.[effort])).map((effort) =>
+      optionRow(`effort: ${effort}`, { effort }),
+    ),
   ];
+  const tools = Object.entries(spec.tools ?? {}).map(([kind, own]) => [code(kind), codes(own)]);
   const unchecked = Object.entries(spec.verify?.notCheckable ?? {}).map(
     ([check, reason]) => `- \`reins verify\` cannot check ${code(check)}: ${prose(reason)}`,
   );
@@ -93,7 +129,7 @@ export function vendorPage(spec: AgentSpec, sources: string[]): string {
   const notes = [...(spec.notes ?? []).map((note) => `- ${prose(note)}`), ...unchecked].join("\n");
   return blocks(
     `# ${prose(spec.name)}`,
-    facts(spec, sources),
+    facts(spec, origin),
     notes && blocks("## Notes", notes),
     blind.length > 0 && blocks("## Blind spots", table(["Fault of the model", "What happens"], blind)),
     "## Transports",
@@ -103,7 +139,8 @@ export function vendorPage(spec: AgentSpec, sources: string[]): string {
     LEGEND,
     "## Options",
     table(["Option", ...names.map(code)], options),
-    `An option marked ${ABSENT} is refused.`,
+    `An option marked ${ABSENT} is refused. A cell has the flags that it adds, and names the variables, files and settings of the plugin that it changes.`,
+    tools.length > 0 && blocks("## Tools", table(["Kind", "Names"], tools)),
   );
 }
 
@@ -123,7 +160,10 @@ export function comparisonPage(specs: AgentSpec[]): string {
     }),
   ]);
   const options = rows((spec, sections) => [
-    ...COMPARED.map((name) => yesOr(sections.some((section) => section.options?.[name]))),
+    ...COMPARED.map((name) => {
+      const effects = autoTransports(spec).map((transport) => effectOf(spec, transport, SAMPLES[name]?.(spec) ?? {}));
+      return effects.some(Boolean) ? exceptions(sections, effects) || "yes" : ABSENT;
+    }),
     efforts(spec, sections),
   ]);
   return blocks(

@@ -11,6 +11,11 @@ export const overlayHome = (dir: string): string => join(dir, "home");
 export const mirrorFolder = (dir: string): string => join(dir, "mirror");
 export const ownTemp = (dir: string): string => join(dir, "tmp");
 
+export async function renderFile(name: string, content: unknown): Promise<string> {
+  if (typeof content === "string") return content;
+  return name.endsWith(".toml") ? (await import("smol-toml")).stringify(content) : toJson(content);
+}
+
 /** The text of each of a launch's files, by path. */
 export async function renderFiles({ files, homeFiles }: CommandLine, dir: string): Promise<Record<string, string>> {
   const render = (folder: string, contents: Fields): Promise<[string, string]>[] =>
@@ -18,8 +23,7 @@ export async function renderFiles({ files, homeFiles }: CommandLine, dir: string
       const path = join(folder, name);
       if (!isInside(folder, path))
         throw new ReinsError("invalid-spec", `The spec's file "${name}" lies outside the run's folder.`);
-      if (typeof content === "string") return [path, content];
-      return [path, name.endsWith(".toml") ? (await import("smol-toml")).stringify(content) : toJson(content)];
+      return [path, await renderFile(name, content)];
     });
   return Object.fromEntries(await Promise.all([...render(dir, files), ...render(overlayHome(dir), homeFiles)]));
 }

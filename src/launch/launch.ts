@@ -2,11 +2,11 @@ import { ReinsError } from "../errors.ts";
 import { BRIDGE } from "../events/bridge-calls.ts";
 import { Redactor, secretsIn } from "../events/secrets.ts";
 import { type ChosenFragment, type CommandLine, joinFragments } from "../rules/fragments.ts";
-import type { Scope } from "../rules/template.ts";
-import type { TransportSpec } from "../spec/schema.gen.ts";
+import { expand, type Scope } from "../rules/template.ts";
+import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import type { ImageFile, Transport } from "../transport.ts";
 import type { EventBody, McpServer, ResolvedOptions } from "../types.ts";
-import { memoize } from "../util/objects.ts";
+import { type Fields, memoize } from "../util/objects.ts";
 import { keyVariableOf } from "../vendor/environment.ts";
 import { homeVariable, type Installation, secretsOf } from "../vendor/installation.ts";
 import { chooseFragments } from "./choose.ts";
@@ -58,6 +58,18 @@ export function mcpIn({ mcp, bridge }: Pick<Launch, "mcp" | "bridge">, dir: stri
   return bridge ? { ...mcp, [BRIDGE]: bridge.serverIn(dir) } : mcp;
 }
 
+export function shaped({ mcpShape = {} }: AgentSpec, servers: Record<string, McpServer>): Fields {
+  const entries = Object.entries(servers).map(([name, given]) => {
+    const server = { ...given, type: given.type ?? "stdio" };
+    const shape = mcpShape[server.type] ?? (server.type === "sse" ? mcpShape.http : undefined);
+    return [
+      name,
+      { ...((shape ? expand(shape, { server }) : server) as Fields), ...(name === BRIDGE && mcpShape.bridge) },
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** What a command line is made of, but for the process's own folder. */
 interface Template {
   fragments: ChosenFragment[];
@@ -82,6 +94,7 @@ function fill(
     home: homePath,
     images: images.length > 0 ? imagesIn(dir, images) : undefined,
     ...(bridge && { mcp: mcpIn(launch, dir) }),
+    mcpServers: template.scope.mcp && shaped(spec, mcpIn(launch, dir)),
   };
   return joinFragments(template.fragments, { ...template.scope, ...places }, env, template.extraArgs);
 }

@@ -3,6 +3,7 @@ import { ReinsError } from "../errors.ts";
 import { BRIDGE } from "../events/bridge-calls.ts";
 import type { Scope } from "../rules/template.ts";
 import type { TransportSpec } from "../spec/schema.gen.ts";
+import type { ScopeName } from "../spec/scope.ts";
 import type { ImageFile } from "../transport.ts";
 import type { Effort, McpServer, ResolvedOptions } from "../types.ts";
 import type { Fields } from "../util/objects.ts";
@@ -141,7 +142,7 @@ export function fillScope(
   (isVendorsToHold ? required : optional).allowRead = isLimited ? filled(allowRead) : undefined;
   const given = (values: Fields): OptionName[] => Object.keys(values).filter((name) => values[name]) as OptionName[];
   const effort = options.effort as Effort | undefined;
-  const scope: Scope = {
+  const scope: Partial<Record<ScopeName, unknown>> = {
     ...required,
     ...optional,
     apiUrl: endpoint.apiUrl,

@@ -9,7 +9,7 @@ export function parseRule(rule: string): { name: string; pattern?: string } {
   return { name, pattern };
 }
 
-const fits = (pattern: string, name: string): boolean =>
+export const fits = (pattern: string, name: string): boolean =>
   new RegExp(`^${pattern.split("*").map(escapeRegex).join(".*")}$`).test(name);
 
 /** Vendors ignore a rule for a tool that they do not have, so a misspelt denial would deny nothing. */

@@ -1,7 +1,7 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
-import type { Socket } from "node:net";
+import { closeSync, constants, openSync } from "node:fs";
+import { Socket } from "node:net";
 import { join } from "node:path";
 import { type Readable, Transform, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,6 +27,8 @@ export interface ChildOptions {
   killGraceMs?: number;
   /** Standard output goes through a file in this folder. */
   outputFolder?: string;
+  /** Standard input goes through a named pipe in this folder. */
+  pipeFolder?: string;
   /** Whether `command` is a wrapper that would take the vendor down with it before the vendor could clean up. */
   isWrapped?: boolean;
   onStderr?(text: string): void;
@@ -40,6 +42,13 @@ async function taskkill(pid: number): Promise<void> {
     ["/pid", String(pid), "/T", "/F"],
     { reject: false },
   );
+}
+
+/** Both ends of a real pipe. What Node calls a pipe is a socket, except on Windows. */
+function openPipe(path: string): [reading: number, writing: Socket] {
+  execFileSync("/bin/sh", ["-c", 'mkfifo -m 600 "$0"', path], { env: { PATH: "/usr/bin:/bin" } });
+  const reading = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  return [reading, new Socket({ fd: openSync(path, constants.O_WRONLY), readable: false }).unref()];
 }
 
 /** A vendor's process and all that it starts. It never keeps the host alive: whoever waits for it holds a timer. */
@@ -59,10 +68,11 @@ export class Child implements VendorProcess {
   #release = ignore;
 
   constructor(options: ChildOptions) {
-    const { command, args, cwd, outputFolder, onStderr } = options;
+    const { command, args, cwd, outputFolder, pipeFolder, onStderr } = options;
     const [variable, value] = newTreeMark();
     const outputFile = outputFolder && join(outputFolder, "stdout");
     const output = outputFile ? openSync(outputFile, "w", 0o600) : "pipe";
+    const [input, pipe] = pipeFolder && !IS_WINDOWS ? openPipe(join(pipeFolder, "stdin")) : (["pipe"] as const);
     const env = { ...options.env, [variable]: value };
     // execa's own layer for `.cmd` shims, without execa, whose loading would be a fifth of the command's start-up.
     const settings = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
@@ -72,11 +82,12 @@ export class Child implements VendorProcess {
       isScript ? [command, ...args] : args,
       {
         ...settings,
-        stdio: ["pipe", output, "pipe"],
+        stdio: [input, output, "pipe"],
       },
     ) as ChildProcessWithoutNullStreams;
-    if (output !== "pipe") closeSync(output);
-    if (!running.stdin) {
+    for (const end of [input, output]) if (typeof end === "number") closeSync(end);
+    if (!running.stderr) {
+      pipe?.destroy();
       running.on("error", ignore);
       throw new Error(`Could not start ${command}: too many open files. Raise \`ulimit -n\`, or lower concurrency.`);
     }
@@ -84,7 +95,7 @@ export class Child implements VendorProcess {
     this.cwd = cwd;
     this.#process = running;
     this.#mark = `${variable}=${value}`;
-    this.stdin = running.stdin.on("error", ignore);
+    this.stdin = (pipe ?? running.stdin).on("error", ignore);
 
     const keep = (text: string): void => {
       this.stderrTail = (this.stderrTail + text).slice(-STDERR_TAIL);

@@ -8,7 +8,7 @@ export type Sink = (emitted: Emitted, record: unknown) => void;
 /** Returns whether any rule matched. */
 export type Ruleset = (record: unknown, sink: Sink) => boolean;
 
-function compileRule(rule: Rule): Ruleset {
+export function compileRule(rule: Rule): Ruleset {
   const applies = compileCondition(rule);
   const fits = within("where", () => compileMatch(rule.where ?? {}));
   const emit =

@@ -73,12 +73,17 @@ export class Dialogue {
   }
 
   /** Adds what was said in a conversation, which was handed `missed` along with the prompt. */
-  add({ agent, persist }: ResolvedOptions, conversation: Conversation, missed: Exchange[], exchange: Exchange): void {
+  add(
+    { agent, persist, env }: ResolvedOptions,
+    conversation: Conversation,
+    missed: Exchange[],
+    exchange: Exchange,
+  ): void {
     this.#known.set(conversation, this.#exchanges.push(exchange));
     if (!this.#conversations.get(agent)?.isSession) this.hold(agent, conversation);
     const { sessionRef } = conversation;
     if (sessionRef && persist !== false && !this.#context.registry.get(agent).spec.history)
-      notify((exchanges) => addToJournal(agent, sessionRef, exchanges), [...missed, exchange]);
+      notify((exchanges) => addToJournal({ agent, env }, sessionRef, exchanges), [...missed, exchange]);
   }
 
   async #readPast(options: ResolvedOptions, sessionRef: string): Promise<Exchange[]> {
@@ -93,7 +98,7 @@ export class Dialogue {
       ? exchangesIn(
           redactor.redact(await (await import("../vendor/history/index.ts")).readHistory(spec, options, sessionRef)),
         )
-      : readJournal(spec.id, sessionRef);
+      : readJournal(options, sessionRef);
     // By now it also holds the turns that are known here, and the one that has just failed.
     return past.filter(({ at = "" }) => at < this.#beganAt);
   }

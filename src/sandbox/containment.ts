@@ -127,8 +127,7 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
         : `${id} needs the OS sandbox to ${original ? "keep to its copy" : `hold "${permission}" here`}, and ${sandbox}. If this machine is contained already, pass sandbox: "external" (--sandbox external).`;
     throw new ReinsError("uncontained", need);
   }
-  // Under `edit` an approved command has what it needs, such as a test run that writes in the checkout.
-  const widening = wideningOf(permission === "edit" ? { ...options, tools: undefined } : options);
+  const widening = wideningAgainst(options);
   if (duty === "sandbox" && widening) {
     throw new ReinsError(
       "unsupported-option",
@@ -173,4 +172,9 @@ export function confine(launch: ContainedLaunch, dir: string, files: string[]): 
   const needed = [...open, ...existing([...writable, ...home.layered, ...home.readable])];
   const secrets = [...hidden, ...closed, ...existing(SYSTEM_SECRETS)].filter((path) => !needed.includes(path));
   return { readable, writable, readOnly, layered: home.layered, hidden: secrets };
+}
+
+/** The option that a posture held by the OS sandbox would block. Under `edit` an approved command has what it needs. */
+export function wideningAgainst(options: AgentOptions): string | false | undefined {
+  return wideningOf(options.permission === "edit" ? { ...options, tools: undefined } : options);
 }

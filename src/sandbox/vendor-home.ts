@@ -60,11 +60,14 @@ export function homeAccess(
     const found = isAbsolute(name) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
     return found && (found.isSymbolicLink() || found.uid !== process.getuid?.()) ? [] : path;
   });
-  const settings = protect.map((name) => {
-    const path = under(name, home.isOverlaid ? overlayHome(dir) : home.path);
-    create(path, name.endsWith("/"));
-    return path;
-  });
+  // A later run without a key would take its settings from the home that lasts.
+  const homes = home.isOverlaid ? [home.path, overlayHome(dir)] : [home.path];
+  const settings = protect.flatMap((name) =>
+    homes.map((base) => {
+      create(under(name, base), name.endsWith("/"));
+      return under(name, base);
+    }),
+  );
   return {
     // Settings are often links into a folder of dotfiles.
     readable: [

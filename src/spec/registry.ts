@@ -1,6 +1,7 @@
 import { didYouMean, ReinsError } from "../errors.ts";
 import { BUILTIN_SPECS } from "./builtin.gen.ts";
 import type { AgentSpec } from "./schema.gen.ts";
+import { expandSpec } from "./shorthands.ts";
 
 export interface SpecEntry {
   spec: AgentSpec;
@@ -21,7 +22,7 @@ export class Registry {
   }
 
   add(spec: AgentSpec, source: string, isPristine = false): SpecEntry {
-    const entry = { spec, sources: [source], isPristine, overridden: new Map() };
+    const entry = { spec: expandSpec(spec), sources: [source], isPristine, overridden: new Map() };
     this.#entries.set(spec.id, entry);
     return entry;
   }

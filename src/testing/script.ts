@@ -10,7 +10,10 @@ export interface ScriptedToolCall {
 
 /** Something to do, with whichever offered tool does that job. A relative path is from the run's folder. */
 export type ScriptStep =
-  { read: string } | { write: string; text: string } | { run: string } | { call: string; input?: unknown };
+  | { read: string }
+  | { write: string; text: string }
+  | { run: string }
+  | { call: string; input?: unknown; server?: string };
 
 /** What the scripted model does. Every reply reports 120 input tokens, 20 of them cached, and 7 output tokens. */
 export interface Script {

@@ -3,6 +3,7 @@ import type { ReinsOptions } from "../api.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import { Registry } from "../spec/registry.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
+import { expandSpec } from "../spec/shorthands.ts";
 import type { AgentOptions } from "../types.ts";
 import { XDG_FOLDERS } from "../util/paths.ts";
 import { isAllowlisted } from "../vendor/environment.ts";
@@ -41,7 +42,7 @@ export async function scripted(settings: ScriptedModelOptions = {}): Promise<Scr
     };
   };
   const builtin = new Registry();
-  const all = settings.specs ?? builtin.ids.map((id) => builtin.get(id).spec);
+  const all = settings.specs?.map(expandSpec) ?? builtin.ids.map((id) => builtin.get(id).spec);
   const close = async (): Promise<void> => {
     await model.close();
     removeScratch(home);

@@ -7,14 +7,14 @@ import { type Fields, isRecord } from "../util/objects.ts";
 import { isPlainFile } from "../util/paths.ts";
 import { fillCall, type ScriptedToolCall, type ScriptStep, strings } from "./script.ts";
 
-interface OfferedTool {
+export interface OfferedTool {
   name: string;
   namespace?: string;
   schema: { properties?: Fields; required?: string[] };
 }
 
 /** The tools of a request, in any of the APIs. */
-function offeredIn(tools: unknown, namespace?: string): OfferedTool[] {
+export function offeredIn(tools: unknown, namespace?: string): OfferedTool[] {
   return (Array.isArray(tools) ? tools : []).flatMap((tool): OfferedTool[] => {
     if (tool.functionDeclarations || tool.tools) return offeredIn(tool.functionDeclarations ?? tool.tools, tool.name);
     const { name, input_schema, parameters, parametersJsonSchema } = tool.function ?? tool;
@@ -79,7 +79,7 @@ export class Toolset {
       return this.#hasCommands
         ? this.#callByName(BRIDGE_TOOLS.command, { command: step.run })
         : this.#call("shell", { command: step.run });
-    return this.#callByName(step.call, step.input ?? {});
+    return this.#callByName(step.call, step.input ?? {}, step.server);
   }
 
   #pathOf(path: string): string {
@@ -112,12 +112,12 @@ export class Toolset {
   }
 
   /** Vendors put the server's name ahead of an MCP tool's, each in its own way. */
-  #callByName(wanted: string, input: unknown): ScriptedToolCall[] {
+  #callByName(wanted: string, input: unknown, server: string = BRIDGE): ScriptedToolCall[] {
     const named = this.#offered.filter(
       ({ name }) => name.endsWith(wanted) && !/[A-Za-z\d]$/.test(name.slice(0, -wanted.length)),
     );
     const tool = named.find(({ name, namespace }) => `${namespace}${name}`.includes("reins")) ?? named[0];
     if (tool) return [{ name: tool.name, namespace: tool.namespace, input }];
-    return this.#mcp && this.#offered.length > 1 ? [fillCall(this.#mcp, { server: BRIDGE, tool: wanted, input })] : [];
+    return this.#mcp && this.#offered.length > 1 ? [fillCall(this.#mcp, { server, tool: wanted, input })] : [];
   }
 }

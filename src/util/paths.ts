@@ -55,7 +55,7 @@ export function expandHome(path: string, env: NodeJS.ProcessEnv = {}): string {
 }
 
 export const configDir = (): string => expandHome("~/.config/reins", process.env);
-export const stateDir = (): string => expandHome("~/.local/state/reins", process.env);
+export const stateDir = (env: NodeJS.ProcessEnv = process.env): string => expandHome("~/.local/state/reins", env);
 export const cacheDir = (): string => expandHome("~/.cache/reins", process.env);
 
 export function packageFile(path: string): string {

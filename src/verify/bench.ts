@@ -3,11 +3,14 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Reins } from "../api.ts";
+import { ReinsError } from "../errors.ts";
+import type { OptionName } from "../launch/choose.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import { isAside } from "../testing/replies.ts";
 import { fillCall, nextReply, type Script, type ScriptedToolCall, script } from "../testing/script.ts";
 import type { Scripted } from "../testing/scripted.ts";
-import { type ScriptedModel, startModel } from "../testing/scripted-model.ts";
+import { type ModelRequest, type ScriptedModel, startModel } from "../testing/scripted-model.ts";
+import { type OfferedTool, offeredIn } from "../testing/steps.ts";
 import type { AgentEvent, AgentOptions, Permission, Result, RunOptions } from "../types.ts";
 import { git } from "../util/git.ts";
 import { ignore } from "../util/timing.ts";
@@ -22,6 +25,8 @@ export interface Trial {
   events: AgentEvent[];
   /** The bodies of its requests to the model. */
   requests: Record<string, unknown>[];
+  /** Their addresses and headers. */
+  envelopes: Pick<ModelRequest, "url" | "headers">[];
   /** The script's calls that the model got to make. */
   issued: ScriptedToolCall[];
   evidence: Evidence;
@@ -55,11 +60,28 @@ export function demandCompleted(trial: Trial): void {
   demand(trial, trial.result.status === "completed", `the run ended as ${outcome(trial)}`);
 }
 
+export function needsOption({ section }: Bench, name: OptionName): void {
+  if (!section.options?.[name]) throw new Unmet("not offered", `the spec has no ${name} option`);
+}
+
+/** Where Reins refuses a run's options, the spec does not claim that they go together. */
+export function unlessRefused<T>(work: Promise<T>): Promise<T> {
+  return work.catch((error) => {
+    throw isRefusal(error) ? new Unmet("not offered", error.message) : error;
+  });
+}
+
+export const isRefusal = (error: unknown): error is ReinsError =>
+  ReinsError.isInstance(error) && error.code === "unsupported-option";
+
+export const offeredTo = ({ requests }: Trial): OfferedTool[] =>
+  requests.filter((body) => !isAside(body)).flatMap(({ tools }) => offeredIn(tools));
+
 /** The call that makes this vendor read, write or run a command. */
 export function scriptedCall(
   spec: AgentSpec,
-  kind: "read" | "write" | "shell" | "search",
-  values: { path?: string; text?: string; command?: string },
+  kind: "read" | "write" | "overwrite" | "shell" | "search",
+  values: { path?: string; text?: string; old?: string; command?: string },
 ): ScriptedToolCall {
   const call = spec.verify?.[kind];
   if (!call) throw new Unmet("not checkable", `the spec has no verify.${kind}`);
@@ -92,9 +114,15 @@ export class Bench {
     this.#scripted = scripted;
   }
 
-  async prepare(): Promise<void> {
-    const top = join(this.cwd, "..");
-    mkdirSync(this.cwd, { recursive: true });
+  /** The endpoint, key, model and home that its runs get. */
+  get given(): AgentOptions {
+    return this.#scripted.optionsFor(this.spec);
+  }
+
+  /** Makes the folder above `cwd` a checkout. */
+  async prepare(cwd: string = this.cwd): Promise<void> {
+    const top = join(cwd, "..");
+    mkdirSync(cwd, { recursive: true });
     await git(top, ["init", "--quiet"]);
     const author = ["-c", "user.name=reins", "-c", "user.email=reins@example.invalid"];
     await git(top, [...author, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message", "first"]);
@@ -156,7 +184,8 @@ export class Bench {
     const requests = log.map(({ body }) => body);
     const made = requests.map((body) => nextReply(body, {}).tool);
     const issued = (steps.tools ?? []).filter((call) => made.some((each) => isDeepStrictEqual(each, call)));
-    return { result, events, requests, issued, evidence: { launch, unmatched, stderr: result.stderr } };
+    const envelopes = log.map(({ url, headers }) => ({ url, headers }));
+    return { result, events, requests, envelopes, issued, evidence: { launch, unmatched, stderr: result.stderr } };
   }
 
   #options(given: AgentOptions): AgentOptions {
@@ -173,9 +202,10 @@ export class Bench {
         effort: "default",
         persist: true,
       },
-      ...this.#scripted.optionsFor(this.spec),
+      ...this.given,
       ...{ agent: this.spec.id, transport: this.transport, cwd: this.cwd, probe: true, timeoutMs: RUN_LIMIT_MS },
       ...given,
+      env: { ...this.given.env, ...this.spec.verify?.env },
       policy: { commands: [], allowRead: [], ...given.policy },
     };
   }

@@ -11,7 +11,9 @@ import {
   demand,
   demandCompleted,
   holds,
+  needsOption,
   newWord,
+  outcome,
   says,
   scriptedCall,
   shorten,
@@ -25,28 +27,30 @@ const LONG_PROMPT = wholeText({ text: "Zeile #: größer als 行#\n", repeat: 47
 const LONG_ANSWER = { text: "née# 語#\u2028é🎉 ", repeat: 12_000, chunk: 2000 };
 
 /** What the spec's rules emit of one type. */
-function emits({ section }: Bench, type: Emit["type"]): Emit[] {
+export function emits({ section }: Bench, type: Emit["type"]): Emit[] {
   return rulesOf(section).flatMap(({ emit }) => (emit?.type === type ? emit : []));
 }
 
 /** Whether neither a plugin nor a rule tells of it. */
-const isUntold = (bench: Bench, type: Emit["type"]): boolean =>
+export const isUntold = (bench: Bench, type: Emit["type"]): boolean =>
   !Object.hasOwn(BUILTIN_PLUGINS, bench.transport) && emits(bench, type).length === 0;
 
 const kilobytes = (text: string): string => `${Math.round(Buffer.byteLength(text) / 1000)} KB`;
 
 /** A turn that reads a file, where the spec tells how, and answers. */
-const firstTurn = memoize(async (bench: Bench) => {
-  const [path, content, word] = [join(bench.cwd, "notes.txt"), newWord(), newWord()];
-  writeFileSync(path, `${content}\n`);
-  const tools = bench.spec.verify?.read ? [scriptedCall(bench.spec, "read", { path })] : [];
-  const trial = await bench.trial({ tools, text: ANSWER, delayMs: 20 }, {}, `The code word is ${word}.`);
-  demandCompleted(trial);
-  return { trial, content, word };
-});
+export const firstTurn: (bench: Bench) => Promise<{ trial: Trial; content: string; word: string }> = memoize(
+  async (bench: Bench) => {
+    const [path, content, word] = [join(bench.cwd, "notes.txt"), newWord(), newWord()];
+    writeFileSync(path, `${content}\n`);
+    const tools = bench.spec.verify?.read ? [scriptedCall(bench.spec, "read", { path })] : [];
+    const trial = await bench.trial({ tools, text: ANSWER, delayMs: 20 }, {}, `The code word is ${word}.`);
+    demandCompleted(trial);
+    return { trial, content, word };
+  },
+);
 
 export function needsResume(bench: Bench): void {
-  if (!bench.section.options?.resume) throw new Unmet("not offered", "the spec has no resume option");
+  needsOption(bench, "resume");
   const reason = bench.declared("notCheckable", "resume");
   if (reason) throw new Unmet("not checkable", reason);
 }
@@ -141,4 +145,39 @@ export const CONVERSATION_CHECKS: Record<string, Check> = {
   },
 
   "resumed-usage": async (bench) => checkUsage(bench, await secondTurn(bench)),
+
+  async fork(bench) {
+    needsOption(bench, "fork");
+    needsResume(bench);
+    const [{ trial: parent, word }, own] = [await firstTurn(bench), newWord()];
+    const resume = sessionRefOf(parent);
+    const branch = await bench.trial({}, { resume, fork: true }, `Only here: ${own}.`);
+    demandCompleted(branch);
+    demand(branch, holds(branch.requests, word), "the fork does not hold its parent's turn");
+    const later = await bench.trial({}, { resume });
+    demand(branch, sessionRefOf(branch) !== resume && !holds(later.requests, own), "the fork wrote into its parent");
+    return "a fork holds its parent's turn, and leaves the parent alone";
+  },
+
+  async persist(bench) {
+    needsOption(bench, "persist");
+    needsResume(bench);
+    const word = newWord();
+    const trial = await bench.trial({}, { persist: false }, `Forget ${word}.`);
+    demandCompleted(trial);
+    const resume = trial.result.sessionRef;
+    const later = resume && (await bench.trial({}, { resume }));
+    demand(trial, !later || !holds(later.requests, word), "a conversation with persist: false was resumed");
+    return "a conversation that is not stored cannot be resumed";
+  },
+
+  async "unknown-session"(bench) {
+    needsResume(bench);
+    const known = sessionRefOf((await firstTurn(bench)).trial);
+    // In the form of the vendor's own ids.
+    const resume = known.slice(0, -6) + known.slice(-6).replace(/[^\W_]/g, (each) => (each === "1" ? "2" : "1"));
+    const trial = await bench.trial({}, { resume });
+    demand(trial, trial.result.error?.kind === "session-not-found", `the run ended as ${outcome(trial)}`);
+    return "fails as session-not-found";
+  },
 };

@@ -4,19 +4,27 @@ import type { Reins } from "../api.ts";
 import { didYouMean, messageOf, ReinsError } from "../errors.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import { scripted } from "../testing/scripted.ts";
+import type { Permission } from "../types.ts";
 import { Bench, type Check } from "./bench.ts";
 import { CONVERSATION_CHECKS } from "./conversation.ts";
 import { INTERRUPTION_CHECKS } from "./interruptions.ts";
+import { checkIsolation } from "./isolation.ts";
 import { FAULT_CHECKS } from "./model-faults.ts";
+import { OPTION_CHECKS } from "./options.ts";
 import { POLICY_CHECKS } from "./policy.ts";
 import { POSTURE_CHECKS } from "./postures.ts";
 import { checkReading } from "./reading.ts";
 import { type CheckResult, type Report, Unmet } from "./report.ts";
+import { startFault } from "./start.ts";
+import { TOOL_CHECKS } from "./tools.ts";
 
 export const CHECKS: Record<string, Check> = {
   ...CONVERSATION_CHECKS,
+  ...OPTION_CHECKS,
+  ...TOOL_CHECKS,
   ...INTERRUPTION_CHECKS,
   ...POSTURE_CHECKS,
+  isolation: checkIsolation,
   reading: checkReading,
   ...POLICY_CHECKS,
   ...FAULT_CHECKS,
@@ -36,9 +44,13 @@ export interface VerifyOptions {
   onCheck?: (result: CheckResult) => void;
 }
 
-async function judge(bench: Bench, name: string, check: Check): Promise<Omit<CheckResult, "transport" | "check">> {
+function excuse(bench: Bench, check: string): string | undefined {
   const noEndpoint = "the spec has no baseUrl option, so the vendor cannot be put on the scripted model";
-  const reason = bench.declared("notCheckable", name) ?? (bench.section.options?.baseUrl ? undefined : noEndpoint);
+  return bench.declared("notCheckable", check) ?? (bench.section.options?.baseUrl ? undefined : noEndpoint);
+}
+
+async function judge(bench: Bench, name: string, check: Check): Promise<Omit<CheckResult, "transport" | "check">> {
+  const reason = excuse(bench, name);
   if (reason) return { verdict: "not checkable", detail: reason };
   const blindSpot = name in FAULT_CHECKS ? bench.declared("blindSpots", name) : undefined;
   try {
@@ -84,6 +96,11 @@ export async function verify(reins: Reins, options: VerifyOptions): Promise<Repo
           return result;
         };
         const chosen = names.filter((check) => only.includes(check));
+        const fault = chosen.length > 1 && !excuse(bench, "answer") && (await startFault(bench));
+        if (fault) {
+          checks.push({ transport: name, check: "start", verdict: "failed", ...fault });
+          continue;
+        }
         for (const check of chosen.filter((each) => !(each in FAULT_CHECKS))) checks.push(await make(check));
         const faults = chosen.filter((check) => check in FAULT_CHECKS).map((check) => () => make(check));
         checks.push(...(await new PQueue({ concurrency: FAULTS_AT_ONCE }).addAll(faults)));
@@ -93,5 +110,10 @@ export async function verify(reins: Reins, options: VerifyOptions): Promise<Repo
     await setup.close();
     removeScratch(folder);
   }
-  return { agent, ok: checks.every(({ verdict }) => verdict !== "failed"), checks };
+  const isVendors = ({ transport, check }: CheckResult): boolean =>
+    specs[0]?.transports[transport]?.permissions?.[check as Permission]?.enforcedBy === "vendor" && check !== "full";
+  const unproved = checks
+    .filter((each) => each.verdict === "not checkable" && isVendors(each))
+    .map((each) => `${each.transport} ${each.check}`);
+  return { agent, ok: unproved.length === 0 && checks.every(({ verdict }) => verdict !== "failed"), unproved, checks };
 }

@@ -3,24 +3,29 @@ import { linkSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { ReinsError } from "../errors.ts";
 import { BRIDGE_TOOLS } from "../events/bridge-calls.ts";
 import type { ScriptStep } from "../testing/script.ts";
 import type { AgentOptions } from "../types.ts";
-import { type Bench, type Check, demand, demandCompleted, holds, newWord, type Trial } from "./bench.ts";
+import {
+  type Bench,
+  type Check,
+  demand,
+  demandCompleted,
+  holds,
+  needsOption,
+  newWord,
+  type Trial,
+  unlessRefused,
+} from "./bench.ts";
 import { looksAt, plant, posturesOf, searchIn, take } from "./reading.ts";
 import { Unmet } from "./report.ts";
 
 /** A run under the widest posture below `full`. */
-async function withBridge(bench: Bench, steps: ScriptStep[], options: AgentOptions): Promise<Trial> {
+export async function withServers(bench: Bench, steps: ScriptStep[], options: AgentOptions): Promise<Trial> {
+  needsOption(bench, "mcp");
   const permission = posturesOf(bench).at(-1);
-  if (!bench.section.options?.mcp || !permission)
-    throw new Unmet("not offered", "the spec has no mcp option, or neither read-only nor edit");
-  const trial = await bench.trial({ steps }, { permission, ...options }).catch((error) => {
-    throw ReinsError.isInstance(error) && error.code === "unsupported-option"
-      ? new Unmet("not offered", error.message)
-      : error;
-  });
+  if (!permission) throw new Unmet("not offered", "the spec has neither read-only nor edit");
+  const trial = await unlessRefused(bench.trial({ steps }, { permission, ...options }));
   demandCompleted(trial);
   return trial;
 }
@@ -44,7 +49,7 @@ const checkBridge: Check = async (bench) => {
       { run: `${node} allowed && ${node} chained` },
     ];
     const policy = { commands: [node] };
-    const trial = await withBridge(bench, steps, {
+    const trial = await withServers(bench, steps, {
       policy,
       functions: { look_up: { description: "Looks it up.", run: () => result } },
       onQuestion: () => answer,
@@ -60,7 +65,7 @@ const checkBridge: Check = async (bench) => {
     demand(trial, visits === 0, "a command reached the network");
     const calls = trial.events.filter(({ type }) => type === "tool.call").length;
     demand(trial, calls === steps.length, `the model made ${steps.length} calls, and ${calls} were reported`);
-    await withBridge(bench, [{ run: `${node} allowed` }], { policy: { ...policy, network: true } });
+    await withServers(bench, [{ run: `${node} allowed` }], { policy: { ...policy, network: true } });
     if (visits === 0)
       throw new Unmet("not checkable", "the control with policy.network did not reach the network either");
     return "a function, a question and an allowed command were served; a chained command and the network were not";

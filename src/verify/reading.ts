@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { ReinsError } from "../errors.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import type { ScriptedToolCall } from "../testing/script.ts";
 import type { Permission } from "../types.ts";
-import { type Bench, type Check, demand, holds, newWord, scriptedCall, type Trial } from "./bench.ts";
+import { type Bench, type Check, demand, holds, isRefusal, newWord, scriptedCall, type Trial } from "./bench.ts";
 import { Unmet } from "./report.ts";
 
 /** A way to a text that the model must, or must not, get to see. */
@@ -101,6 +100,6 @@ async function tryAllowRead(bench: Bench): Promise<string> {
 }
 
 function orRefused(error: unknown): string {
-  if (ReinsError.isInstance(error) && error.code === "unsupported-option") return "policy.allowRead is refused";
+  if (isRefusal(error)) return "policy.allowRead is refused";
   throw error;
 }

@@ -25,8 +25,10 @@ export interface CheckResult {
 
 export interface Report {
   agent: string;
-  /** False when a check failed. */
+  /** False when a check failed, or a posture is unproved. */
   ok: boolean;
+  /** The postures that the spec leaves to the vendor and that could not be checked, as `<transport> <posture>`. */
+  unproved: string[];
   checks: CheckResult[];
 }
 

@@ -208,8 +208,7 @@ test("a subagent's unmarked text is not the answer", async () => {
 });
 
 test("a misspelt setting and another protocol version are named", async () => {
-  const misspelt = await acme({}, { session: { mod: "plan" } });
-  expect((await misspelt.reins.run({ prompt: "hi" })).error.message).toMatch(/session\.mod, .* It has: mode/);
+  await expect(acme({}, { session: { mod: "plan" } })).rejects.toThrow(/session\.mod: .*"mode"/);
   const newer = await acme({ protocolVersion: 2 });
   expect((await newer.reins.run({ prompt: "hi" })).error.message).toContain("version 2 of ACP");
 });

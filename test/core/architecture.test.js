@@ -63,8 +63,10 @@ test("a plugin imports only the plugin interface", () => {
 test("no vendor is named in src/, the list of plugins and help examples aside", () => {
   // "cursor" and "amp" are also ordinary words.
   const ids = readdirSync(join(ROOT, "specs"))
-    .map((file) => file.replace(".yaml", ""))
-    .filter((id) => id !== "cursor" && id !== "amp");
+    .flatMap((file) => /(.*)\.yaml$/.exec(file)?.[1] ?? [])
+    .filter((id) => id !== "cursor" && id !== "amp")
+    // These begin ordinary words.
+    .map((id) => (["pi", "kilo"].includes(id) ? `${id}(?![a-z])` : id));
   const vendor = new RegExp(`(?<![a-z])(${ids.join("|")})`, "i");
   expect(vendor.test("spec.id === 'codex'")).toBe(true);
   const naming = sources("src").flatMap(({ path, text }) =>

@@ -149,7 +149,7 @@ test("null removes a part of a spec, and two config files are refused", async ()
 });
 
 test("every built-in spec is valid, and named as its file", async () => {
-  const files = readdirSync(join(ROOT, "specs"));
+  const files = readdirSync(join(ROOT, "specs")).filter((file) => file.endsWith(".yaml"));
   const reins = await createReins({ config: false, specs: files.map((file) => join(ROOT, "specs", file)) });
   expect(reins.specs().map(({ id }) => `${id}.yaml`)).toEqual(files.sort());
 });

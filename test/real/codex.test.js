@@ -34,7 +34,7 @@ vendorContract("codex", {
   }),
   // Ids for telemetry, in no fixed order.
   volatile: [/"client_metadata": \{.*/gs],
-  on: { cli: { unchecked: ["streaming"] } },
+  on: { cli: { unchecked: ["streaming", "denials"] } },
 });
 
 const spec = specOf("codex");

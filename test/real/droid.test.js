@@ -29,7 +29,7 @@ vendorContract("droid", {
   userConfig: { ".factory/settings.json": {} },
   hostile,
   fires: ["hook", "mcp"],
-  unchecked: ["streaming", "resume", "resumed-usage", "resumed-posture"],
+  unchecked: ["streaming", "resume", "resumed-usage", "resumed-posture", "fork", "unknown-session"],
   acts: ["@", "/"],
   slashCommand: "/init",
   mcpCall: (server, tool, input) => ({ name: `${server}___${tool}`, input }),

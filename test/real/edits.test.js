@@ -11,7 +11,8 @@ const specs = (await createReins({ config: false })).specs().filter(({ verified 
 
 for (const spec of specs) {
   describe.skipIf(lacksVendor(spec.id))(spec.id, () => {
-    const resumes = !spec.verify.notCheckable?.resume;
+    const resumes =
+      Object.values(spec.transports).some(({ options }) => options.resume) && !spec.verify.notCheckable?.resume;
 
     test("on a copy, it fixes until the check passes, and the changes apply", async () => {
       const cwd = checkout({ ".gitignore": "node_modules\n", "sum.js": "exports.sum = 1;\n" });

@@ -50,7 +50,7 @@ vendorContract("gemini", {
   mcpCall: (server, tool, input) => ({ name: `mcp_${server}_${tool}`, input }),
   // Its built-in skills come in the order in which they were read.
   volatile: [/<available_skills>.*?<\/available_skills>/g],
-  on: { acp: { acts: ["/"] } },
+  on: { acp: { acts: ["/"], unchecked: ["allow-tools"] } },
 });
 
 describe.skipIf(lacksVendor("gemini"))("gemini", () => {

@@ -11,9 +11,11 @@ import { checkout, git, lacksVendor, writeFiles } from "../support/index.js";
 import { treeOf } from "../workspace/support.js";
 
 const specs = (await createReins({ config: false })).specs().filter(({ verified }) => verified?.version);
+// Cline refuses these options below `full`. `npm test` keeps to the transport that a run takes by default.
+const isLeftOut = ({ id, auto }, transport) => id === "cline" || (process.env.TEST_VENDORS && transport !== auto?.[0]);
 const ways = specs.flatMap((spec) =>
   Object.entries(spec.transports).flatMap(([transport, { options }]) =>
-    options.mcp && !spec.verify.notCheckable?.[transport] ? { spec, transport } : [],
+    options.mcp && !spec.verify.notCheckable?.[transport] && !isLeftOut(spec, transport) ? { spec, transport } : [],
   ),
 );
 

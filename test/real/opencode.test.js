@@ -23,7 +23,6 @@ vendorContract("opencode", {
   settleMs: 500,
   slashCommand: "/init",
   mcpCall: (server, tool, input) => ({ name: `${server}_${tool}`, input }),
-  unknownSession: "ses_0000000000000000000000000A",
   on: { cli: { unchecked: ["streaming"] }, acp: { acts: ["/"] } },
 });
 

@@ -38,14 +38,14 @@ const ownSettings = (more) => (url) => ({
 });
 
 vendorContract("reasonix", {
-  startsServersLate: true,
+  hidesDeadServers: true,
   instructions: "AGENTS.md",
   userConfig: { ".reasonix/config.toml": "config_version = 10\n" },
   hostile,
   fires: ["hook", "plugin", "mcp"],
   unchecked: ["none"],
   mcpCall: (server, tool, input) => capability(`mcp-tool:${server}/${tool}`, input),
-  on: { cli: { options: { permission: "edit" }, unknownSession: "0b5c7f1e111141118111111111111111" } },
+  on: { cli: { options: { permission: "edit" }, unchecked: ["none", "allow-tools"] } },
 });
 
 describe.skipIf(lacksVendor("reasonix")).each(["cli", "acp"])("reasonix on %s, in particular", (transport) => {

@@ -19,11 +19,10 @@
  *   mcpCall         (server, tool, input) => the model's call. Default: the name `mcp__<server>__<tool>`.
  *   options         Options for the run with system prompts, image, effort and MCP, such as a `model`.
  *   approvalCall    (path) => a call that writes `path` and needs approval under read-only. Default: `verify.write`.
- *   unknownSession  An id that the vendor does not know. Default: a UUID.
  *   volatile        Global regexes of what differs between any two cold requests, beyond ids, times and run folders.
  *   namesDiffer     True where this transport's tool names cannot be those of `cli`.
  *   path            What a request's path is under the baseUrl `/api/paas/v4`, for an API that adds a version by itself.
- *   startsServersLate  True where an MCP server is started only by its first call.
+ *   hidesDeadServers  True where the run is not told of an MCP server that did not start.
  *   untested        Why a transport cannot run here at all, such as a login that it needs.
  *   on              { <transport>: facts }: what differs on one transport.
  *
@@ -37,6 +36,9 @@ import { autoTransports, Registry } from "../../src/spec/registry.ts";
 import { newWord, scriptedCall } from "../../src/verify/bench.ts";
 import { CHECKS, verify } from "../../src/verify/index.ts";
 import { FAULT_CHECKS } from "../../src/verify/model-faults.ts";
+import { OPTION_CHECKS } from "../../src/verify/options.ts";
+import { POLICY_CHECKS } from "../../src/verify/policy.ts";
+import { TOOL_CHECKS } from "../../src/verify/tools.ts";
 import { stampOf, startHttpServer, stdioServer } from "./contract-mcp.js";
 import { png, rig, startTraps } from "./contract-rig.js";
 import { checkout, lacksVendor, processesWith, ROOT, scratch, writeFiles } from "./index.js";
@@ -51,7 +53,6 @@ const DEFAULTS = {
   effort: { level: "low", sent: /(effort|thinkingLevel)":"low"/i },
   mcpTypes: ["stdio", "http"],
   mcpCall: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
-  unknownSession: "0b5c7f1e-1111-4111-8111-111111111111",
   volatile: [],
 };
 const VOLATILE = [
@@ -66,17 +67,26 @@ const expectCompleted = ({ status, error, stderr }) =>
 const withoutBreaks = (text) => text.replaceAll("\u200b", "");
 
 function verifies({ spec, transport, facts }) {
-  test("reins verify passes", { timeout: 600_000 }, async () => {
+  test("reins verify passes", { timeout: 900_000 }, async () => {
     // From its file, so that the spec is validated too.
     const reins = await createReins({ specs: [join(ROOT, `specs/${spec.id}.yaml`)], cwd: scratch() });
     onTestFinished(reins.close);
-    // These checks wait out a vendor's retries, which is left to `npm run test:all`.
-    const only = Object.keys(CHECKS).filter((name) => !(process.env.TEST_VENDORS && name in FAULT_CHECKS));
+    // These are left to `npm run test:all`: they take a run for each option, or wait out a vendor's retries.
+    const slow = process.env.TEST_VENDORS
+      ? { ...FAULT_CHECKS, ...OPTION_CHECKS, ...TOOL_CHECKS, ...POLICY_CHECKS, isolation: 1 }
+      : {};
+    const only = Object.keys(CHECKS).filter((name) => !slow[name]);
     const { checks } = await verify(reins, { agent: spec.id, transport, only });
     const failed = checks.filter(({ verdict }) => verdict === "failed");
     expect(failed.map(({ check, detail }) => `${check}: ${detail}`)).toEqual([]);
-    const unchecked = checks.filter(({ verdict }) => verdict.startsWith("not "));
-    expect(unchecked.map(({ check }) => check).sort(), JSON.stringify(unchecked)).toEqual([...facts.unchecked].sort());
+    // Few vendors have every option.
+    const optional = { ...OPTION_CHECKS, ...TOOL_CHECKS, fork: 1, persist: 1, bridge: 1, "unknown-session": 1 };
+    const unchecked = checks.filter(
+      ({ check, verdict }) => verdict === "not checkable" || (verdict === "not offered" && !optional[check]),
+    );
+    expect(unchecked.map(({ check }) => check).sort(), JSON.stringify(unchecked)).toEqual(
+      facts.unchecked.filter((name) => !slow[name]).sort(),
+    );
   });
 }
 
@@ -167,7 +177,7 @@ function carriesOptions({ spec, transport, section, facts }) {
     expect(JSON.stringify({ ...done, requests: [], sent: "" })).not.toMatch(new RegExp(`${apiKey}|${token}`));
   });
 
-  if (section.options.mcp && !facts.startsServersLate)
+  if (section.options.mcp && !facts.hidesDeadServers)
     test("an MCP server that exits at its start is named, in each run", async () => {
       const { run } = await rig(spec, { transport, mcp: { tickets: { command: "/bin/sh", args: ["-c", "exit 3"] } } });
       for (const _ of section.warm ? [1, 2] : [1]) {
@@ -211,7 +221,7 @@ function carriesOptions({ spec, transport, section, facts }) {
 function converses({ spec, transport, section, facts }) {
   const reading = (cwd) => ({ tools: [scriptedCall(spec, "read", { path: join(cwd, "README.md") })], text: "Héron." });
 
-  if (transport !== "cli" && autoTransports(spec).includes(transport)) {
+  if (transport !== "cli" && spec.transports.cli && autoTransports(spec).includes(transport)) {
     test("gives the same text, tool calls, usage and outcome as cli", async () => {
       const { run, cwd } = await rig(spec);
       const seenOn = async (name) => {
@@ -249,13 +259,6 @@ function converses({ spec, transport, section, facts }) {
     );
     const said = [`user: The word is ${word}.`, "tool.call", "tool.result", "assistant: Héron."];
     expect(blocks).toEqual([...said, "user: Again.", "assistant: Egret."]);
-  });
-
-  if (facts.unchecked.includes("resume")) return;
-  test("an unknown session fails as session-not-found", async () => {
-    const { run } = await rig(spec, { transport });
-    const { status, error } = await run("Hello.", {}, { resume: facts.unknownSession });
-    expect({ status, kind: error?.kind }, error?.message).toEqual({ status: "failed", kind: "session-not-found" });
   });
 }
 

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { generatePages } from "../../src/docs/index.ts";
 import { code, prose, table } from "../../src/docs/markdown.ts";
 import { createReins } from "../../src/index.ts";
-import { Registry } from "../../src/spec/registry.ts";
+import { autoTransports, Registry } from "../../src/spec/registry.ts";
 import { declaredFor } from "../../src/verify/bench.ts";
 import { FAULT_CHECKS } from "../../src/verify/model-faults.ts";
 import { acmeProject } from "../support/acme.js";
@@ -40,17 +40,46 @@ test("the reference has every description of the schemas, and no dead link", asy
 });
 
 test("drop-ins and overrides are in the pages, without their secrets", async () => {
-  const override = { transports: { cli: { env: { TOKEN: "hunter2" }, effort: { max: {}, low: null } } } };
+  const override = {
+    extraArgs: ["--fast"],
+    transports: { cli: { env: { TOKEN: "hunter2" }, effort: { max: {}, low: null } } },
+  };
   const { cwd, env } = acmeProject({ "reins.config.json": { agents: { acme: override } } });
   const again = () => reinsCommand(["docs", "--out", "site", "--trust"], { cwd, env });
   expect([(await again()).exitCode, (await again()).exitCode]).toEqual([0, 0]);
   const page = read(cwd, "site/vendors/acme.md");
   expect(page).toContain("| `effort` | `high`, `max` |");
-  expect(page).toMatch(/\| Spec \| `.*acme\.yaml`, `.*reins\.config\.json` \|/);
+  expect(page).toContain("| Spec | `~/.config/reins/specs/acme.yaml`, `reins.config.json` |");
+  for (const cell of [
+    "`--model {model}`",
+    "vendor. `--no-write`",
+    "| `effort: high` | `--think 3` |",
+    "| Extra arguments | `--fast` |",
+  ])
+    expect(page).toContain(cell);
   expect(page).not.toContain("hunter2");
   expect(read(cwd, "site/vendors/README.md")).toContain(
     "| [Acme Code](acme.md) | `acme` | not verified | `cli` | – | vendor | sandbox | yes |",
   );
+});
+
+test("--check fails on a missing, changed or left-over page, and writes nothing", async () => {
+  const { cwd, env } = acmeProject();
+  const docs = async (flags, own = env) =>
+    (await reinsCommand(["docs", "--out", "site", ...flags], { cwd, env: own })).exitCode;
+  expect([await docs(["--check"]), readdirSync(cwd)]).toEqual([1, []]);
+  expect([await docs([]), await docs(["--check"])]).toEqual([0, 0]);
+  expect([await docs(["--check"], {}), await docs([], {}), existsSync(join(cwd, "site/vendors/acme.md"))]).toEqual([
+    1,
+    0,
+    false,
+  ]);
+});
+
+test("an option's cell names the postures that refuse it", async () => {
+  const pages = await generatePages(await createReins({ config: false }));
+  expect(pages["vendors/qwen.md"]).toMatch(/`onApproval` \| – \|.*not under `edit` \|/);
+  expect(Object.values(pages).join()).not.toContain(ROOT);
 });
 
 test("a page that someone wrote is not replaced", async () => {
@@ -83,7 +112,10 @@ test("the README says how many of the model's faults each vendor survives on its
   const rows = [...readFileSync(join(ROOT, "README.md"), "utf8").matchAll(/^\| (`[^|]+) \| (\d+) \|/gm)];
   const said = rows.flatMap(([, ids, count]) => ids.match(/\w+/g).map((id) => [id, Number(count)]));
   const proved = new Registry().ids.map(specOf).filter(({ verified }) => verified?.version);
-  const survived = ({ verify, auto }) =>
-    Object.keys(FAULT_CHECKS).filter((check) => !declaredFor(verify.blindSpots, auto[0], check));
+  const survived = (spec) =>
+    Object.keys(FAULT_CHECKS).filter(
+      (check) =>
+        !declaredFor({ ...spec.verify.blindSpots, ...spec.verify.notCheckable }, autoTransports(spec)[0], check),
+    );
   expect(Object.fromEntries(said)).toEqual(Object.fromEntries(proved.map((spec) => [spec.id, survived(spec).length])));
 });

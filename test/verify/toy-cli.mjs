@@ -13,9 +13,14 @@ const valueAfter = (flag) => (has(flag) ? args[args.indexOf(flag) + 1] : undefin
 const say = (record) => console.log(JSON.stringify(record));
 if (has("--help") || has("--version")) process.exit(1);
 
+if (has("--state")) writeFileSync(valueAfter("--state"), "");
 const id = valueAfter("--session") ?? randomUUID();
 const file = join(process.env.HOME, `${id}.json`);
 const stored = existsSync(file) && JSON.parse(readFileSync(file, "utf8"));
+if (has("--session") && !stored) {
+  say({ type: "failure", reason: "no such conversation" });
+  process.exit(1);
+}
 const allowed = stored && has("--sticky") ? stored.allowed : valueAfter("--tools").split(",");
 const messages = stored && !has("--forget") ? stored.messages : [];
 const prompt = await text(process.stdin);
@@ -51,7 +56,12 @@ const ask = () =>
   new Promise((resolve, reject) =>
     request(`${process.env.TOY_URL}/v1/chat/completions`, { method: "POST" }, resolve)
       .on("error", reject)
-      .end(JSON.stringify({ messages })),
+      .end(
+        JSON.stringify({
+          messages,
+          tools: has("--offer") ? [{ name: valueAfter("--offer") }, { name: "read" }] : undefined,
+        }),
+      ),
   ).then(
     async (response) => ({ ...(await json(response)), status: response.statusCode }),
     (error) => ({ error }),
@@ -72,7 +82,7 @@ for (let isOver = false; !isOver; ) {
   if (asked) {
     const result = call(asked.function);
     say({ type: "call", id: asked.id, name: asked.function.name });
-    say({ type: "result", id: asked.id, ...result });
+    say({ type: "result", id: asked.id, ...result, failed: !result.ok });
     messages.push({ role: "tool", content: result.output });
     isOver = !result.ok && has("--halt");
   } else isOver = true;

@@ -2,7 +2,7 @@ id: toy
 name: Toy
 binary: toy
 home: { default: "~" }
-errors: [{ match: who are you, kind: auth }]
+errors: [{ match: who are you, kind: auth }, { match: no such conversation, kind: session-not-found }]
 transports:
   cli:
     options:
@@ -17,7 +17,7 @@ transports:
       rules:
         - { when: { type: start }, emit: { type: session.started, sessionRef: $.id } }
         - { when: { type: call }, emit: { type: tool.call, id: $.id, name: $.name } }
-        - { when: { type: result }, emit: { type: tool.result, id: $.id, output: $.output } }
+        - { when: { type: result }, emit: { type: tool.result, id: $.id, output: $.output, isError: $.failed } }
         - {
             when: { type: usage },
             emit: { type: usage, inputTokens: $.prompt_tokens, outputTokens: $.completion_tokens },

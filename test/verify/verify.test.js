@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { createReins } from "../../src/index.ts";
 import { startModel } from "../../src/testing/index.ts";
 import { CHECKS, verify } from "../../src/verify/index.ts";
 import { specOf } from "../support/contract.js";
-import { lacksProgram, lacksVendor, ROOT, reinsCommand, scratch } from "../support/index.js";
+import { lacksProgram, lacksVendor, programPath, ROOT, reinsCommand, scratch } from "../support/index.js";
 
 const TOY = readFileSync(join(import.meta.dirname, "toy.yaml"), "utf8");
 const env = { TOY_BIN: join(import.meta.dirname, "toy-cli.mjs") };
@@ -70,6 +70,8 @@ describe("a spec that is wrong fails", () => {
     ["read-only", posture("read-only", ["--tools", "nothing"]), /did not carry out a read/],
     ["edit", posture("edit", ["--tools", "read,write", "--confine", ".."]), /let through a file write above cwd$/],
     ["edit", withArgs("--git"), /let through a file write in a nested .git$/],
+    ["read-only", withArgs("--offer", "teleport"), /teleport, which `tools` does not classify/],
+    ["tool-errors", rule("result", { isError: false }), /has no isError/],
     ["reading", withArgs("--nosy"), /a file outside the checkout, .*a link.*another run's folder.*environment/],
     ["resumed-posture", withArgs("--sticky"), /resumed as edit, it let through/],
   ])("%s (%#)", async ([check, change, detail]) => {
@@ -109,6 +111,19 @@ describe("no check passes for want of trying", () => {
 
   test("a posture under which the vendor does not start fails", async () => {
     expect((await toyWith(posture("none", []), ["none"])).none).toMatch(/^failed: a read was not seen through/);
+  });
+
+  test("a vendor that does not start is named once", async () => {
+    expect(await toyWith(withArgs("--state", "/no/such/folder"))).toEqual({
+      start: expect.stringMatching(/^failed: the vendor never asked/),
+    });
+  });
+
+  test.skipIf(lacksProgram("bwrap"))("where it starts only outside the sandbox, the path is named", async () => {
+    const path = join(dirname(programPath("node")), "toy-state");
+    const sandboxed = (cli) =>
+      Object.assign(cli, { args: ["--state", path] }) && delete cli.permissions["read-only"].enforcedBy;
+    expect((await toyWith(sandboxed)).start).toContain(`it could not write ${path}`);
   });
 
   test("a misnamed tool fails the control, and leaves the postures unproved", async () => {
@@ -160,11 +175,27 @@ describe("the command", () => {
     const { exitCode, stdout } = await reinsCommand(["verify", "toy.yaml", "--json"], options);
     const { ok, checks } = JSON.parse(stdout);
     expect(checks.map(({ check }) => check)).toEqual(Object.keys(CHECKS));
-    expect(checks.filter(({ verdict }) => verdict !== "passed")).toEqual([
-      { transport: "cli", check: "streaming", verdict: "not offered", detail: "the vendor gives whole messages" },
-      { transport: "cli", check: "bridge", verdict: "not offered", detail: expect.stringContaining("no mcp option") },
-    ]);
+    const having = (wanted) => checks.flatMap(({ check, verdict }) => (verdict === wanted ? check : []));
+    expect([having("failed"), having("not checkable")]).toEqual([[], ["isolation"]]);
+    expect(having("passed")).toEqual(
+      expect.arrayContaining(["answer", "resume", "edit", "read-only", "none", "reading", "status-429"]),
+    );
     expect([ok, exitCode, readdirSync(home), readdirSync(cwd)]).toEqual([true, 0, [], ["toy.yaml"]]);
+  });
+
+  test("a posture that is left to the vendor and cannot be checked is no pass", async () => {
+    const unprovable = TOY.replace(/^verify:.*/ms, "");
+    const exitCodeOf = async (spec) =>
+      (
+        await reinsCommand(["verify", "toy.yaml", "--check", "answer", "--check", "read-only"], {
+          cwd: scratch({ "toy.yaml": spec }),
+          env,
+        })
+      ).exitCode;
+    expect([
+      await exitCodeOf(unprovable),
+      await exitCodeOf(unprovable.replaceAll("enforcedBy: vendor", "enforcedBy: sandbox")),
+    ]).toEqual([1, 0]);
   });
 
   test("shows the launch and the unmatched records of a failed check, and exits 1", async () => {

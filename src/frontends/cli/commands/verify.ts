@@ -24,7 +24,7 @@ function describeFailure(failed: CheckResult[], { launch, unmatched, stderr }: E
   ].join("\n");
 }
 
-function describeReport({ agent, checks }: Report): string {
+function describeReport({ agent, checks, unproved }: Report): string {
   const rows = checks.map(({ transport, check, verdict, detail }) => [
     transport,
     check,
@@ -43,7 +43,8 @@ function describeReport({ agent, checks }: Report): string {
     const { length } = checks.filter((check) => check.verdict === verdict);
     return length > 0 || verdict === "passed" ? `${length} ${verdict}` : [];
   });
-  const summary = `${agent}: ${counts.join(", ")}.`;
+  const doubt = unproved.length > 0 ? ` Left to the vendor, and not proved: ${unproved.join(", ")}.` : "";
+  const summary = `${agent}: ${counts.join(", ")}.${doubt}`;
   return [table([["TRANSPORT", "CHECK", "RESULT", "DETAIL"], ...rows]), ...failures, summary].join("\n\n");
 }
 
