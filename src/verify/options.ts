@@ -152,7 +152,14 @@ export const OPTION_CHECKS: Record<string, Check> = {
   key: arrives("apiKey", ({ envelopes }, { given }) => envelopes.every((each) => holds(each, given.apiKey ?? ""))),
   effort: checkEffort,
   "system-prompt": wordArrives("systemPrompt"),
-  "append-system-prompt": wordArrives("appendSystemPrompt"),
+  async "append-system-prompt"(bench) {
+    await wordArrives("appendSystemPrompt")(bench);
+    // A spec may pass it on in one way beside a system prompt, and in another alone.
+    const word = newWord();
+    const alone = await bench.trial({}, { appendSystemPrompt: `Also be ${word}.` });
+    demand(alone, holds(alone.requests, word), "appendSystemPrompt reached the model only beside systemPrompt");
+    return "it reached the model";
+  },
   instructions: wordArrives("instructions"),
   "url-query": wordArrives("urlQuery"),
   images: arrives("images", ({ requests }) => IMAGE_DATA.test(JSON.stringify(requests)), loadedTurn),
