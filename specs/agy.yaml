@@ -75,7 +75,8 @@ transports:
             step_update:
               state: DONE
               tool_name: run_command
-              tool_info: [{ exit_code: { $atLeast: 1 } }, { output: { $match: '^\s*(The c|C)ommand (exited|failed) with (exit )?code:? [1-9]' } }]
+              tool_info: [{ exit_code: { $atLeast: 1 } },
+                { output: { $match: '^\s*(The c|C)ommand (exited|failed) with (exit )?code:? [1-9]' } }]
           emit: { type: tool.result, id: $.step_update.step_index, output: $.step_update.tool_info.output, isError: true }
         - when: { step_update: { step_type: *calls, state: [DONE, ERROR, CANCELED, INTERRUPTED] } }
           emit:

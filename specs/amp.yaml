@@ -69,4 +69,5 @@ transports:
           emit: { type: reasoning, text: $item.thinking }
         - { when: *own, emit: { type: message, text: $.message.content.*.text } }
         - { use: stream-json, except: [text] }
-        - { use: stream-json.failed, when: [{ type: result, is_error: true }, { type: system, subtype: { $match: ^error_ } }] }
+        - { use: stream-json.failed, when: [{ type: result, is_error: true }, { type: system,
+            subtype: { $match: ^error_ } }] }

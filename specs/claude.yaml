@@ -48,7 +48,8 @@ errors:
   - { match: No conversation found|resume_target_not_found|requires a valid session ID, kind: session-not-found }
   - { match: Reached maximum budget, kind: budget-exceeded }
   - { match: issue with the selected model, kind: invalid-model }
-  - match: out of (extra )?usage|seat type doesn.t include|allocation has been disabled|limit is set to \$0|requires usage credits
+  - match: out of (extra )?usage|seat type doesn.t include|allocation has been disabled|limit is set to \$0|requires
+      usage credits
     kind: billing
   - { match: "(hit|reached) your (?!.{0,20}spend)", kind: rate-limit }
   - { match: "OAuth (session|token) .{0,20}(expired|revoked)|service is disabled for your org", kind: auth }
@@ -86,7 +87,8 @@ transports:
       # Read by the shell ahead of each command.
       - when: { inherited.CLAUDE_ENV_FILE: null }
         env: { CLAUDE_ENV_FILE: "{dir}/env.sh" }
-        files: { env.sh: "unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_OAUTH_REFRESH_TOKEN\n" }
+        files: { env.sh: "unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
+          CLAUDE_CODE_OAUTH_REFRESH_TOKEN\n" }
     prompt:
       # Without client_composed, `@path` inlines any file and `/name` runs a command.
       stdin: { type: user, client_composed: true, message: { role: user, content: [{ type: text, text: "{prompt}" }] } }

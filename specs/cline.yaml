@@ -13,7 +13,8 @@ notes:
     so `functions`, `onQuestion` and `policy.commands` are refused.
   - A run is not told of an MCP server that did not start.
 env: { pass: [CLINE_*] }
-home: { env: CLINE_DIR, default: ~/.cline, keep: [data/sessions/], writable: [data/sessions/, data/settings/providers.json], layered: [./] }
+home: { env: CLINE_DIR, default: ~/.cline, keep: [data/sessions/], writable: [data/sessions/,
+  data/settings/providers.json], layered: [./] }
 executes: [.cline, .clinerules/hooks]
 tools:
   read: [read_files]
@@ -65,7 +66,8 @@ transports:
           # It rewrites this file for such a server, and an agent that could do so too could start any program.
           - each: mcp
             unless: [{ item.value.type: stdio }, { permission: full }]
-            refuse: Below full, cline takes only MCP servers that are programs, and so no functions, onQuestion or policy.commands.
+            refuse: Below full, cline takes only MCP servers that are programs, and so no functions,
+              onQuestion or policy.commands.
       apiKey: { needs: [baseUrl] }
       baseUrl:
         needs: [model]
@@ -90,14 +92,18 @@ transports:
           emit:
             type: tool.result
             id: $.event.toolCallId
-            output: { $first: [$.event.error, $.event.output.error, $.event.output.0.error, $.event.output.result, { $text: $.event.output.*.result }] }
-            isError: { $lookup: [{ $first: [$.event.output.success, $.event.output.0.success] }, { "true": false }, { $first: [$.event.error, $.event.output.error, $.event.output.0.error, false] }] }
+            output: { $first: [$.event.error, $.event.output.error, $.event.output.0.error, $.event.output.result,
+              { $text: $.event.output.*.result }] }
+            isError: { $lookup: [{ $first: [$.event.output.success, $.event.output.0.success] }, { "true": false },
+              { $first: [$.event.error, $.event.output.error, $.event.output.0.error, false] }] }
         - when: { event.type: usage }
-          emit: { type: usage, from: $.event, shape: { inputTokens: inputTokens, cachedInputTokens: cacheReadTokens, outputTokens: outputTokens } }
+          emit: { type: usage, from: $.event, shape: { inputTokens: inputTokens, cachedInputTokens: cacheReadTokens,
+            outputTokens: outputTokens } }
         - when: { event: { type: error, errorClass: auth } }
           emit: { type: error, message: $.event.error.message, kind: auth, fatal: true }
         - { when: { type: run_result, finishReason: completed }, end: completed }
-        - { when: { type: run_result }, unless: { finishReason: completed }, emit: { type: error, message: $.text }, end: failed }
+        - { when: { type: run_result }, unless: { finishReason: completed }, emit: { type: error, message: $.text },
+            end: failed }
 verify:
   folder: 'Working Directory: (.+)'
   read: { name: read_files, input: { files: [{ path: "{path}" }] } }

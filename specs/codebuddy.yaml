@@ -20,16 +20,19 @@ tools:
   fetch: [WebFetch, WebSearch]
   other: [mcp__*, Agent, Task*, Skill, TodoWrite, ToolSearch, DeferExecuteTool, AskUserQuestion, E*PlanMode]
 denials: Permission to use .* has been denied|Read-only file system
-errors: [{ match: No conversation found, kind: session-not-found }, { match: No response received from model, kind: incomplete }]
+errors: [{ match: No conversation found, kind: session-not-found }, { match: No response received from model,
+  kind: incomplete }]
 transports:
   cli:
     args: [--print, --output-format, stream-json, --include-partial-messages, --input-format, stream-json]
     env: { DISABLE_AUTOUPDATER: "1", CODEBUDDY_DISABLE_AUTO_MEMORY: "1", CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: "1",
-      CODEBUDDY_SKIP_BUILTIN_MARKETPLACE: "1", CODEBUDDY_DISABLE_SHELL_SNAPSHOT: "1", CODEBUDDY_DEFER_TOOL_LOADING: "false" }
+      CODEBUDDY_SKIP_BUILTIN_MARKETPLACE: "1", CODEBUDDY_DISABLE_SHELL_SNAPSHOT: "1",
+        CODEBUDDY_DEFER_TOOL_LOADING: "false" }
     also:
       # A call of a tool that is not offered would end the run, so the usual ones are offered and refused.
       - unless: { permission: full }
-        args: ["--tools=Read,Write,Bash,{vars.tools}", --strict-mcp-config, --permission-mode, dontAsk, --settings, "{dir}/settings.json"]
+        args: ["--tools=Read,Write,Bash,{vars.tools}", --strict-mcp-config, --permission-mode, dontAsk, --settings,
+          "{dir}/settings.json"]
         files: { settings.json: { permissions: { allow: "{vars.tools}", ask: [Bash, "{vars.refused}"] } } }
     prompt: { stdin: { type: user, message: { role: user, content: [{ type: text, text: "{prompt}" }] } } }
     instructions: [CODEBUDDY.md, AGENTS.md]
@@ -50,7 +53,8 @@ transports:
       images:
         also:
           - each: images
-            stdin: { message: { content: [{ type: image, source: { type: base64, media_type: "{item.mediaType}", data: "{item.data}" } }] } }
+            stdin: { message: { content: [{ type: image, source: { type: base64, media_type: "{item.mediaType}",
+              data: "{item.data}" } }] } }
       mcp:
         args: ["--mcp-config={dir}/mcp.json"]
         files: { mcp.json: { mcpServers: "{mcpServers}" } }
@@ -71,15 +75,19 @@ transports:
         # The vendor's own notes and failures come as whole messages, and `result` has only the last part of a long answer.
         - { use: stream-json, except: [text, finish, completed] }
         - { use: stream-json.usage, emit: { type: usage, inputTokens: $.message.usage.input_tokens } }
-        - when: { type: assistant, message.usage.output_tokens: 0, message.content.0.text: { $match: Retrying automatically } }
+        - when: { type: assistant, message.usage.output_tokens: 0,
+            message.content.0.text: { $match: Retrying automatically } }
           emit: { type: error, message: $.message.content }
-        # Each reply is said to have ended its turn, so it counts as cut until the result tells. One with no end was dropped.
-        - { when: { event.delta.stop_reason: end_turn, parent_tool_use_id: null }, emit: { type: finish, reason: output-limit } }
+        # Each reply is said to have ended its turn, so it counts as cut until the result tells. One with no end was
+        # dropped.
+        - { when: { event.delta.stop_reason: end_turn, parent_tool_use_id: null }, emit: { type: finish,
+            reason: output-limit } }
         - { when: { event.type: message_start, parent_tool_use_id: null }, emit: { type: finish, reason: discarded } }
         - when: { type: result, is_error: false }
           emit:
             type: finish
-            reason: { $lookup: [$._meta.codebuddy\.ai/finishReason, { stop: stop, length: output-limit, content_filter: content-filter }, incomplete] }
+            reason: { $lookup: [$._meta.codebuddy\.ai/finishReason, { stop: stop, length: output-limit,
+              content_filter: content-filter }, incomplete] }
           end: completed
         - { use: stream-json.failed, emit: { type: error, status: $.errors_info.0.status } }
         - { when: { type: error }, emit: { type: error, message: $.error }, end: failed }

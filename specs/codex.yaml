@@ -9,7 +9,8 @@ find:
   native: ["../../codex-{platform}/vendor/*/bin/codex", "../node_modules/@openai/codex-{platform}/vendor/*/bin/codex"]
 verified: { version: 0.177.4 }
 notes:
-  - On `cli`, and in a conversation that a new process resumes, Codex reports no event for a command that its sandbox stops at once.
+  - On `cli`, and in a conversation that a new process resumes,
+      Codex reports no event for a command that its sandbox stops at once.
   - Below `full` your own MCP servers and apps are off, and your allow rules run inside the sandbox.
   - On Linux Codex's sandbox needs user namespaces. Without them, or as root inside the OS sandbox of Reins, every
     command below `full` fails.
@@ -70,7 +71,8 @@ shared:
         config:
           default_permissions: reins
           # It would add a folder of its own under tmp, and with that a random name to the prompt.
-          permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read, "{home}/tmp": read } } }
+          permissions: { reins: { filesystem: { ":minimal": read, "{cwd}": read, "{home}/skills": read,
+            "{home}/tmp": read } } }
           features: { apps: false, plugins: false, skill_mcp_dependency_install: false }
       also:
         # Allow rules run outside the sandbox unless the profile denies some path, which slows every turn.
@@ -306,8 +308,10 @@ transports:
             id: $.params.id
             parentId: $.parentId
             name: { $lookup: [$.params.name, { apply_patch: file_change }, command_execution] }
-            input: { command: { $json: { $capture: [$.params.arguments, '"cmd": ?("(?:[^"\\]|\\.)*")'] } }, patch: $.params.input }
-        - { when: *untold, emit: { type: tool.result, id: $.params.id, output: $.params.output, isError: true, denied: true } }
+            input: { command: { $json: { $capture: [$.params.arguments, '"cmd": ?("(?:[^"\\]|\\.)*")'] } },
+              patch: $.params.input }
+        - { when: *untold, emit: { type: tool.result, id: $.params.id, output: $.params.output, isError: true,
+            denied: true } }
         - { when: { method: turn/plan/updated, parentId: null }, emit: { type: plan, steps: $.params.plan } }
         - when: { method: thread/tokenUsage/updated }
           emit:

@@ -152,7 +152,8 @@ transports:
             when: { type: session.usage_record, agentId: null, data.usage.interactionType: conversation-agent }
             emit:
               type: finish
-              reason: { $lookup: [$.data.usage.finishReason, { length: output-limit, content_filter: content-filter }, stop] }
+              reason: { $lookup: [$.data.usage.finishReason, { length: output-limit, content_filter: content-filter },
+                stop] }
           - when: { type: session.shutdown }
             emit:
               type: usage

@@ -116,7 +116,8 @@ transports:
       sideFile:
         path: "{home}/.factory/sessions/*/{sessionRef}.settings.json"
         format: json
-        rules: [{ when: { lastCallTokenUsage: { inputTokens: 0, outputTokens: 0 } }, emit: { type: finish, reason: incomplete } }]
+        rules: [{ when: { lastCallTokenUsage: { inputTokens: 0, outputTokens: 0 } }, emit: { type: finish,
+          reason: incomplete } }]
   acp:
     note: From Droid's docs and package alone, since it needs a Factory login. `auto` leaves it out.
     args: [exec, --output-format, acp]

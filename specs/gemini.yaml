@@ -248,11 +248,13 @@ transports:
         - { when: { type: result, status: success }, end: completed }
         # It also says success when it has asked no model, because the prompt does not fit.
         - when: { type: result, status: success, stats.total_tokens: 0 }
-          emit: &tooLong { type: error, kind: context-length, message: The conversation does not fit the model's context window. }
+          emit: &tooLong { type: error, kind: context-length,
+            message: The conversation does not fit the model's context window. }
           end: failed
         - { when: { type: result, status: success }, each: $.stats.models, end: completed }
   acp:
-    note: A tool call's `input` holds only what Gemini shows, which for an MCP tool is a title. A call to a tool that the model was
+    note: A tool call's `input` holds only what Gemini shows,
+      which for an MCP tool is a title. A call to a tool that the model was
       not offered, as under `none`, is refused without an event.
     args: [--acp]
     also:
@@ -295,7 +297,8 @@ transports:
           policy.toml:
             rule: [{ <<: *ask, toolName: [write_file, replace, web_fetch, google_web_search] }]
         # It runs commands that only read without asking.
-        also: [{ unless: { permission: none }, files: { policy.toml: { rule: [{ <<: *ask, toolName: run_shell_command }] } } }]
+        also: [{ unless: { permission: none }, files: { policy.toml: { rule: [{ <<: *ask,
+          toolName: run_shell_command }] } } }]
       instructions:
         also:
           - when: { ownHome: true }

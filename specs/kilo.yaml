@@ -62,18 +62,21 @@ transports:
     needs: [model]
     turn: { mode: reins, effort: default }
     defuse: { start: [/] }
-    isolated: { env: { KILO_DISABLE_PROJECT_CONFIG: "1", KILO_CONFIG_CONTENT: { formatter: false, lsp: false } }, hide: *executes }
+    isolated: { env: { KILO_DISABLE_PROJECT_CONFIG: "1", KILO_CONFIG_CONTENT: { formatter: false, lsp: false } },
+      hide: *executes }
     instructions: [AGENTS.md, CLAUDE.md]
     permissions:
       none: { enforcedBy: both }
       read-only: { enforcedBy: both, vars: { may: &read { read: allow, grep: allow, glob: allow } } }
       edit: { vars: { may: { <<: *read, edit: allow } } }
-      full: { vars: { may: { "*": allow, <<: *read, edit: allow, bash: allow, webfetch: allow, external_directory: allow } } }
+      full: { vars: { may: { "*": allow, <<: *read, edit: allow, bash: allow, webfetch: allow,
+        external_directory: allow } } }
     options:
       model: { vars: { model: "{model}" }, turn: { model: "{vars.model}" } }
       fork: {}
       systemPrompt: { env: { KILO_CONFIG_CONTENT: { agent: { reins: { prompt: "{systemPrompt}" } } } } }
-      appendSystemPrompt: { env: { KILO_CONFIG_CONTENT: { instructions: ["{dir}/append.md"] } }, files: { append.md: "{appendSystemPrompt}" } }
+      appendSystemPrompt: { env: { KILO_CONFIG_CONTENT: { instructions: ["{dir}/append.md"] } },
+        files: { append.md: "{appendSystemPrompt}" } }
       mcp:
         session: { params: { mcpServers: [] } }
         env: { REINS_TELL_MCP: "1" }
@@ -81,7 +84,8 @@ transports:
         also: [{ each: mcp, vars: { may: { "{item.key}_*": allow } } }]
       baseUrl:
         vars: { model: "reins/{model}", variants: {} }
-        env: { KILO_DISABLE_MODELS_FETCH: "1", KILO_MODELS_PATH: "{dir}/models.json", KILO_CONFIG_CONTENT: { enabled_providers: [reins] } }
+        env: { KILO_DISABLE_MODELS_FETCH: "1", KILO_MODELS_PATH: "{dir}/models.json",
+          KILO_CONFIG_CONTENT: { enabled_providers: [reins] } }
         files:
           models.json: {}
           kilo.json:
@@ -97,7 +101,8 @@ transports:
       levels: [none, minimal, low, medium, high, xhigh, max]
       turn: { effort: "{effort}" }
       vars: { variants: { "{effort}": { reasoningEffort: "{effort}" } } }
-    warm: { process: [kilo.json, kilo.jsonc, .kilo, .kilocode, .git/HEAD, ~/.local/share/kilo/auth.json, ~/.config/kilo/kilo.json, ~/.config/kilo/kilo.jsonc] }
+    warm: { process: [kilo.json, kilo.jsonc, .kilo, .kilocode, .git/HEAD, ~/.local/share/kilo/auth.json,
+      ~/.config/kilo/kilo.json, ~/.config/kilo/kilo.jsonc] }
     plugin:
       # The protocol's own figure is that of the last request alone.
       usage: false

@@ -183,7 +183,8 @@ transports:
       ignore: &retry { params.update: { sessionUpdate: notice, title: { $match: retrying } } }
       steer: _session/steering
       # It sends a command's arguments only after it has asked about it.
-      tool: { input: { $first: [$.rawInput, { $lookup: [$.firstTitle, { Bash: { command: $.content.0.content.text } }] }] } }
+      tool: { input: { $first: [$.rawInput, { $lookup: [$.firstTitle,
+        { Bash: { command: $.content.0.content.text } }] }] } }
     stream:
       rules:
         - { when: *retry, emit: { type: error, message: { $text: ["Retrying ", $.params.update.description] } } }

@@ -70,17 +70,22 @@ transports:
       - &hosted
         when: { baseUrl: null }
         also:
-          - { each: otherSettings, when: [{ item.opencode: $any }, { item.model: &own { $match: ^opencode/ } }], vars: &chosen { hosted: true } }
+          - { each: otherSettings, when: [{ item.opencode: $any }, { item.model: &own { $match: ^opencode/ } }],
+              vars: &chosen { hosted: true } }
           - { when: [{ model: *own }, { apiKey: $any }, { keyVariable: $any }], vars: *chosen }
           - { unless: { vars.hosted: true }, env: { OPENCODE_CONFIG_CONTENT: { disabled_providers: [opencode] } } }
-          - { each: otherSettings, also: [{ each: item.disabled_providers, as: id, env: { OPENCODE_CONFIG_CONTENT: { disabled_providers: ["{id}"] } } }] }
-          - { each: otherSettings, also: [{ each: item, when: [{ item.key: provider }, { item.value.type: $any }], vars: &login { login: true } }] }
-          - { each: inherited, when: { item.key: { $match: _API_KEY$|_TOKEN$|_CREDENTIALS$|^AWS_|^OPENCODE_(CONFIG|AUTH) } }, vars: *login }
+          - { each: otherSettings, also: [{ each: item.disabled_providers, as: id,
+              env: { OPENCODE_CONFIG_CONTENT: { disabled_providers: ["{id}"] } } }] }
+          - { each: otherSettings, also: [{ each: item, when: [{ item.key: provider }, { item.value.type: $any }],
+              vars: &login { login: true } }] }
+          - { each: inherited, when: { item.key: { $match: _API_KEY$|_TOKEN$|_CREDENTIALS$|^AWS_|^OPENCODE_(CONFIG|AUTH)
+              } }, vars: *login }
           - unless: [{ model: $any }, { vars.hosted: true }, { vars.login: true }]
             refuse: opencode has no login, and would send your code to a free hosted service. Run `opencode auth login`,
               or name an opencode/ model (--model) to agree to that.
           - { when: [{ model: { $match: ^amazon-bedrock/ } }, { inherited.AWS_PROFILE: $any }], expose: [~/.aws] }
-          - { when: [{ model: { $match: ^google-vertex } }, { inherited.GOOGLE_CLOUD_PROJECT: $any }], expose: [~/.config/gcloud] }
+          - { when: [{ model: { $match: ^google-vertex } }, { inherited.GOOGLE_CLOUD_PROJECT: $any }],
+              expose: [~/.config/gcloud] }
     # The last rule that matches wins, so this one comes first.
     vars: { may: { "*": deny } }
     isolated:

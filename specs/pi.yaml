@@ -22,7 +22,8 @@ home:
   writable: [sessions/, auth.json]
   layered: [./]
 executes: [.pi]
-tools: { read: [read], edit: [edit, write], execute: [bash, powershell], search: [grep, find, ls], other: [mcp__*, codemode] }
+tools: { read: [read], edit: [edit, write], execute: [bash, powershell], search: [grep, find, ls], other: [mcp__*,
+  codemode] }
 # By default the model would reach a server's tools only from a script.
 mcpShape:
   stdio: { command: "{server.command}", args: "{server.args}", env: "{server.env}", exposure: direct }
@@ -32,7 +33,8 @@ errors: [{ match: No session found, kind: session-not-found }, { match: No API k
 transports:
   cli:
     args: [--mode, json, --print, --offline]
-    also: [{ unless: { permission: full }, args: [--tools, "{vars.tools}"] }, { when: { isolated: false }, args: [--approve] }]
+    also: [{ unless: { permission: full }, args: [--tools, "{vars.tools}"] }, { when: { isolated: false },
+      args: [--approve] }]
     isolated: { args: [--no-approve] }
     defuse: { start: [/] }
     permissions:
@@ -46,7 +48,8 @@ transports:
       fork: { args: [--fork, "{resume}"] }
       persist: { args: [--no-session] }
       systemPrompt: { args: [--system-prompt, "{dir}/system.md"], files: { system.md: "{systemPrompt}" } }
-      appendSystemPrompt: { args: [--append-system-prompt, "{dir}/append.md"], files: { append.md: "{appendSystemPrompt}" } }
+      appendSystemPrompt: { args: [--append-system-prompt, "{dir}/append.md"],
+        files: { append.md: "{appendSystemPrompt}" } }
       images: { also: [{ each: images, lastArgs: ["@{item.path}"] }] }
       mcp:
         homeFiles: { mcp.json: { mcpServers: "{mcpServers}" } }
@@ -82,10 +85,12 @@ transports:
             from: $.message.usage
             shape: { inputTokens: [input, cacheRead, cacheWrite], cachedInputTokens: cacheRead, outputTokens: output }
         - when: *reply
-          emit: { type: finish, reason: { $lookup: [$.message.stopReason, { length: output-limit, error: incomplete }, stop] } }
+          emit: { type: finish, reason: { $lookup: [$.message.stopReason, { length: output-limit, error: incomplete },
+            stop] } }
         - { when: { type: auto_retry_start }, emit: { type: finish, reason: discarded } }
         - { when: { <<: *reply, message.stopReason: [stop, length] }, end: completed }
-        - { when: { <<: *reply, message.stopReason: [error, aborted] }, emit: { type: error, message: $.message.errorMessage }, end: failed }
+        - { when: { <<: *reply, message.stopReason: [error, aborted] }, emit: { type: error,
+            message: $.message.errorMessage }, end: failed }
 verify:
   folder: '<cwd>\s+(.+)'
   read: { name: read, input: { path: "{path}" } }

@@ -184,7 +184,8 @@ transports:
           - when: { name: qwen-code.llm_request, attributes.llm_request\.context: interaction }
             emit:
               type: finish
-              reason: { $lookup: [$.attributes.finish_reason, { length: output-limit, content_filter: content-filter }, unknown] }
+              reason: { $lookup: [$.attributes.finish_reason, { length: output-limit, content_filter: content-filter },
+                unknown] }
       rules:
         - when: { type: system, subtype: retry, data.preserveText: false }
           emit: { type: finish, reason: discarded }

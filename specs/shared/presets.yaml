@@ -64,7 +64,8 @@ dialects:
       emit:
         type: usage
         from: $.part.tokens
-        shape: { inputTokens: [input, cache.read, cache.write], cachedInputTokens: cache.read, outputTokens: [output, reasoning] }
+        shape: { inputTokens: [input, cache.read, cache.write], cachedInputTokens: cache.read, outputTokens: [output,
+          reasoning] }
         reasoningTokens: { $lookup: [$.part.tokens.reasoning, { 0: unknown }, $.part.tokens.reasoning] }
         costUsd: { $lookup: [$.part.cost, { 0: unknown }, $.part.cost] }
     finish:
