@@ -14,7 +14,6 @@ notes:
   - Claude Code replaces `${NAME}` in the settings of an MCP server with that variable.
   - "`tools.allow: [Agent]` adds subagents, which have the same tools. A tool that asks first, such as WebFetch, needs
     `tools.approve`."
-  - "Below `full` it makes `plan` events with `tools.allow: [TodoWrite]`."
   - The cost is Claude Code's own figure, which is a guess for a model that it does not know.
   - As root, `full` needs `IS_SANDBOX=1` in the environment. Reins never sets it for you.
   - Plan limits, the reset time of a used-up plan and cloud logins were not run against a real account.
@@ -174,6 +173,9 @@ transports:
       approveTools:
         vars: { tools: ["{approveToolNames}"] }
         files: { settings.json: { permissions: { allow: "{approveTools}" } } }
+      plan:
+        env: { CLAUDE_CODE_ENABLE_TASKS: "0", CLAUDE_CODE_ENABLE_TODO_TOOLS: "1" }
+        vars: { tools: [TodoWrite] }
       budgetUsd: { args: [--max-budget-usd, "{budgetUsd}"] }
     effort: { levels: [low, medium, high, xhigh, max], args: [--effort, "{effort}"] }
     probe: { hidden: [--system-prompt-file, --append-system-prompt-file, --permission-prompt-tool] }

@@ -14,7 +14,6 @@ notes:
   - Below `full` your own MCP servers and apps are off, and your allow rules run inside the sandbox.
   - On Linux Codex's sandbox needs user namespaces. Without them, or as root inside the OS sandbox of Reins, every
     command below `full` fails.
-  - It makes `plan` events once `tools.update_plan.enabled` is true in your Codex config.
   - Codex tells no cost, so a budget in dollars needs `pricing`.
   - Plan limits and cloud logins were not run against a real account.
 env:
@@ -122,6 +121,7 @@ shared:
         - { each: paths.readable, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
         - { each: paths.readOnly, vars: { config: { permissions: { reins: { filesystem: { "{item}": read } } } } } }
         - { each: paths.unreadable, vars: { config: { permissions: { reins: { filesystem: { "{item}": deny } } } } } }
+    plan: { vars: { config: { tools: { update_plan: { enabled: true } } } } }
     apiKey: { env: { CODEX_API_KEY: "{apiKey}", CODEX_ACCESS_TOKEN: null } }
     baseUrl: { vars: { config: { model_providers: { reins: { name: reins, base_url: "{apiUrl}" } } } } }
     urlQuery: { vars: { config: { model_providers: { reins: { query_params: "{urlQuery}" } } } } }

@@ -7,6 +7,7 @@ import { cliTransport } from "./connection/cli-transport.ts";
 import { ConnectionPool } from "./connection/pool.ts";
 import { Redactor } from "./events/secrets.ts";
 import { describeLaunch } from "./launch/dry-run.ts";
+import { couldWrite } from "./launch/posture.ts";
 import { Budget } from "./run/budget.ts";
 import { changeFiles } from "./run/change-files.ts";
 import type { RunContext } from "./run/context.ts";
@@ -143,7 +144,9 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
         registry.ids.map(async (agent) => {
           const hasSandbox = typeof (await findSandbox()) !== "string";
           const enabled = config.agents?.[agent]?.enabled !== false;
-          return describeAgent(registry.get(agent), resolve({ agent })[1], { enabled, versions, hasSandbox });
+          const [, full] = resolve({ agent });
+          const widened = couldWrite({ ...full, permission: "read-only" });
+          return describeAgent(registry.get(agent), full, { enabled, versions, hasSandbox, widened });
         }),
       ),
     specs: () => registry.ids.map((id) => registry.get(id).spec),

@@ -81,7 +81,8 @@ export type EventBody = { raw?: unknown } & (
   | { type: "check.started"; command: string; attempt: number }
   | { type: "check.output"; text: string }
   | { type: "check.ended"; passed: boolean; exitCode: number | null }
-  | { type: "notice"; message: string; fallback?: { from: string; to: string } }
+  /** `trouble` marks an error that the vendor goes on from, as when it retries. */
+  | { type: "notice"; message: string; trouble?: ErrorKind; fallback?: { from: string; to: string } }
   | { type: "error"; message: string; kind: ErrorKind }
   | { type: "session.ended"; status: Status }
 );
@@ -226,6 +227,8 @@ export interface Question {
 export interface AgentOptions<Output = unknown, Inputs = Record<string, unknown>> extends RunDefaults {
   /** The folder the agent works in. Default: the current one. */
   cwd?: string;
+  /** Changes that a copy gets before the agent starts, in order. They are not part of the run's own. */
+  baseChanges?: Changes[];
   /** Decides a tool call that the posture would deny. One that throws denies. */
   onApproval?: (call: ToolCall, context: CallbackContext) => Approval | Promise<Approval>;
   /** Tools that run in this process, by name. */
@@ -291,7 +294,7 @@ export type TurnOptions<Output = unknown> = Pick<
   "prompt" | "images" | "schema" | "signal" | "timeoutMs" | "idleTimeoutMs" | "onEvent" | "onStderr"
 >;
 
-export type SwitchOptions = Omit<AgentOptions, "cwd" | "workspace" | "resume" | "continue" | "fork"> & {
+export type SwitchOptions = Omit<AgentOptions, "cwd" | "workspace" | "baseChanges" | "resume" | "continue" | "fork"> & {
   agent: string;
 };
 
@@ -350,6 +353,10 @@ export interface AgentInfo {
   /** The postures that a run can have on this machine. */
   postures: Permission[];
   efforts: Effort[];
+  /** The model that your defaults name for it. */
+  model?: string;
+  /** Whether your defaults let it act past a posture, as `tools.approve`, `mcp` and `projectSettings` do. */
+  widened: boolean;
   /** The options that at least one transport in `auto` honours. */
   options: string[];
   /** How its spec is known to be right: "run against 1.2.3", "documented only" or "not verified". */

@@ -22,7 +22,7 @@ async function serve(tool: BridgeTool, input: unknown, signal: AbortSignal, turn
   };
   report({ type: "tool.call", ...redactor.redact(call) });
   const calling = tool
-    .call(input, { launch, signal, tell })
+    .call(input, { launch, signal, tell, replan: (steps) => turn.replan(redactor.redact(steps)) })
     .catch((error) => failure(messageOf(error) || "It failed."));
   // A command is waited for as it ends, so that nothing of it outlives the turn. A function may never end.
   const outcome =
@@ -32,7 +32,7 @@ async function serve(tool: BridgeTool, input: unknown, signal: AbortSignal, turn
   return outcome;
 }
 
-/** Reins' own MCP server for a run: its functions, its question and its commands. */
+/** Reins' own MCP server for a run: its functions, its question, its plan and its commands. */
 export async function openBridge(options: AgentOptions, isDry: boolean): Promise<Bridge> {
   const tools = toolsFor(options);
   const list = listTools(tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })));

@@ -12,6 +12,7 @@ export interface Occasion {
   launch: Launch;
   signal: AbortSignal;
   tell(message: string): void;
+  replan(steps: unknown[]): void;
 }
 
 export type Outcome = Omit<ToolResult, "id">;
@@ -38,6 +39,24 @@ const QUESTION_INPUT = {
     options: { type: "array", items: { type: "string" }, description: "Answers to suggest." },
   },
   required: ["question"],
+};
+
+const PLAN_INPUT = {
+  type: "object",
+  properties: {
+    steps: {
+      type: "array",
+      items: {
+        type: "object",
+        properties: {
+          text: { type: "string" },
+          status: { type: "string", enum: ["pending", "in-progress", "completed"] },
+        },
+        required: ["text", "status"],
+      },
+    },
+  },
+  required: ["steps"],
 };
 
 /** A tool whose input is validated ahead of `call`. */
@@ -81,6 +100,19 @@ function questionTool(ask: NonNullable<AgentOptions["onQuestion"]>): BridgeTool 
   );
 }
 
+function planTool(): BridgeTool {
+  const description =
+    "Shows the user your plan for a task of several steps. Send the whole plan again when a step starts or ends.";
+  return defineTool<{ steps: unknown[] }>(
+    BRIDGE_TOOLS.plan,
+    { description, input: PLAN_INPUT },
+    async ({ steps }, { replan }) => {
+      replan(steps);
+      return { output: "The plan is shown.", isError: false };
+    },
+  );
+}
+
 function commandTool(allowed: string[]): BridgeTool {
   const rule = `It must start with one of: ${allowed.map((each) => JSON.stringify(each)).join(", ")}. There is no shell, so it can have no &&, pipe, redirection, variable or glob.`;
   const description = `Runs one command in the project's folder, and gives its output. ${rule}`;
@@ -107,10 +139,11 @@ function commandTool(allowed: string[]): BridgeTool {
   return { ...tool, describe: ({ command }) => ({ kind: "execute", command: String(command) }) };
 }
 
-export function toolsFor({ functions = {}, onQuestion, policy }: AgentOptions): BridgeTool[] {
+export function toolsFor({ functions = {}, onQuestion, plan, policy }: AgentOptions): BridgeTool[] {
   return [
     ...Object.entries(functions).map(([name, own]) => functionTool(name, own)),
     ...(onQuestion ? [questionTool(onQuestion)] : []),
+    ...(plan ? [planTool()] : []),
     ...(policy?.commands?.length ? [commandTool(policy.commands)] : []),
   ];
 }

@@ -194,6 +194,7 @@ export class Turn {
       signal: this.#abort.signal,
       report: (event) => this.#transcript.takeServed(event),
       tell: (message) => this.#controls.emit({ type: "notice", message }),
+      replan: (steps) => this.#transcript.take({ type: "plan", steps }, undefined),
       excusing: (wait) => this.#deadlines.excusing(wait),
     });
     // A spare may have complained before anyone listened.

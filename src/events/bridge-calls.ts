@@ -4,9 +4,10 @@ import { toolFields } from "./tool-input.ts";
 
 /** The name of Reins' own MCP server in a run. Users give theirs for `reins mcp` the name `reins`. */
 export const BRIDGE = "reins-bridge";
-export const BRIDGE_TOOLS: Record<"command" | "question", string> = {
+export const BRIDGE_TOOLS: Record<"command" | "question" | "plan", string> = {
   command: "run_command",
   question: "ask_question",
+  plan: "update_plan",
 };
 
 /** Vendors join a server's name and a tool's, each in its own way. */

@@ -297,7 +297,7 @@ export class Transcript {
     if (this.errors.push({ ...error, isFatal, isTyped: Boolean(emitted.kind || status) }) > MOST_ERRORS)
       this.errors.shift();
     if (isFatal) return;
-    this.#emit({ type: "notice", message });
+    this.#emit({ type: "notice", message, ...(kind !== "unknown" && { trouble: kind }) });
     this.#listener.trouble(error);
   }
 }

@@ -49,6 +49,7 @@ export interface BridgeTurn {
   signal: AbortSignal;
   report(event: EventBody & { type: "tool.call" | "tool.result" }): void;
   tell(message: string): void;
+  replan(steps: unknown[]): void;
   /** The vendor's silence is no fault while it waits for this. */
   excusing<T>(wait: Promise<T>): Promise<T>;
 }

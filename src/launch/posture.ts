@@ -20,8 +20,8 @@ export function couldLeaveChanges(options: AgentOptions): boolean {
   return Boolean(actsElsewhere) || (couldWrite(options) && options.workspace !== "copy");
 }
 
-export function needsBridge({ functions = {}, onQuestion, policy }: AgentOptions): boolean {
-  return Boolean(Object.keys(functions).length > 0 || onQuestion || policy?.commands?.length);
+export function needsBridge({ functions = {}, onQuestion, plan, policy }: AgentOptions): boolean {
+  return Boolean(Object.keys(functions).length > 0 || onQuestion || plan || policy?.commands?.length);
 }
 
 /** An agent that may do anything can always find another way to a file, or to the network. */

@@ -134,7 +134,7 @@ export function fillScope(
     approveTools: filled(tools?.approve),
     onApproval: options.onApproval && permission !== "full" ? true : undefined,
   };
-  const optional: Partial<Record<OptionName, unknown>> = { projectSettings, budgetUsd, paths };
+  const optional: Partial<Record<OptionName, unknown>> = { projectSettings, budgetUsd, paths, plan: options.plan };
   const isLimited = permission !== "none" && permission !== "full" && !paths;
   const allowRead = inputs.allowRead.map((path) => ({ path, folder: isPlainFile(path) ? undefined : path }));
   const isVendorsToHold =

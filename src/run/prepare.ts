@@ -107,6 +107,7 @@ async function prepareOn(
   });
   await transport.check?.();
   if (options.workspace === "copy") requireCopyable(cwd);
+  else if (options.baseChanges?.length) throw new ReinsError("invalid-option", 'baseChanges needs workspace: "copy".');
   if (options.check) await commandSandbox(launch, "The check");
   if (options.policy?.commands?.length) await commandSandbox(launch, "policy.commands");
   const contained = await contain(launch, reach);
@@ -150,12 +151,14 @@ export async function prepare(
   if (context.config.agents?.[id]?.enabled === false)
     throw new ReinsError("unknown-agent", `${id} is switched off by agents.${id}.enabled in the config.`);
   requireHoldable(options);
+  const hasOwnPlan = Object.values(entry.spec.transports).every((section) => section.options?.plan);
+  const served = hasOwnPlan ? { ...options, plan: false } : options;
   const request: Request = {
     ...conversation.continuation(context.budget.usdLeft),
     images: await loadImages(options.images ?? []),
     jsonSchema: options.schema && answerSchema(options.schema).describe(),
     isDry,
-    bridge: needsBridge(options) ? await (await import("../bridge/bridge.ts")).openBridge(options, isDry) : undefined,
+    bridge: needsBridge(served) ? await (await import("../bridge/bridge.ts")).openBridge(served, isDry) : undefined,
   };
   const [names, narrowing] = candidates(entry, options);
   const refusals = new Map<string, ReinsError>();
@@ -179,6 +182,6 @@ export async function prepare(
   if (!request.bridge || !/\bmcp\b/i.test(refusal.message)) throw refusal;
   throw new ReinsError(
     refusal.code,
-    `${refusal.message} An agent gets functions, onQuestion and policy.commands as an MCP server.`,
+    `${refusal.message} An agent gets functions, onQuestion, plan and policy.commands as an MCP server.`,
   );
 }

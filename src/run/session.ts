@@ -96,7 +96,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
 
   async function switchTo(next: SwitchOptions): Promise<void> {
     checkOptions(next);
-    const fixed = ["cwd", "workspace", "resume", "continue", "fork"].find(
+    const fixed = ["cwd", "workspace", "baseChanges", "resume", "continue", "fork"].find(
       (name) => (next as Fields)[name] !== undefined,
     );
     if (fixed)

@@ -5,6 +5,7 @@ import { Registry } from "../spec/registry.ts";
 import type { Verify } from "../spec/schema.gen.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
 import { isPlainFile } from "../util/paths.ts";
+import { quoted } from "../util/shell-words.ts";
 import { fillCall, type ScriptedToolCall, type ScriptStep, strings } from "./script.ts";
 
 export interface OfferedTool {
@@ -31,8 +32,6 @@ function fits({ name, input }: ScriptedToolCall, { name: offered, schema }: Offe
     keys.every((key) => key in (schema.properties ?? { [key]: 1 }))
   );
 }
-
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 let builtIn: Verify[] | undefined;
 

@@ -33,3 +33,7 @@ export function allowedWords(command: string, allowed: string[]): string[] | und
   const words = wordsOf(command);
   return allowed.some((each) => wordsOf(each)?.every((word, at) => word === words?.[at])) ? words : undefined;
 }
+
+/** The word as a POSIX shell must be given it. */
+export const quoted = (word: string): string =>
+  /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

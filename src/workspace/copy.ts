@@ -62,8 +62,17 @@ export class Copy {
       tracker?.begin(scope ?? "", { root: this.original, copiedAt, adapted: mirror.adapted }),
       settled,
     ]);
-    if (tracker) writeFileSync(this.#atWork, "");
+    if (tracker) this.noteWork();
     return { unreadable: unreadable.map(toText), tracker };
+  }
+
+  /** `told` has the ids of changes that hold all the work in it. Without them, a run is at work. */
+  noteWork(told: string[] = []): void {
+    writeFileSync(this.#atWork, told.join(" "));
+  }
+
+  get told(): string[] {
+    return existsSync(this.#atWork) ? readFileSync(this.#atWork, "utf8").split(" ").filter(Boolean) : [];
   }
 
   /** The tracker of the run that was at work here when its host was killed, if one was. */

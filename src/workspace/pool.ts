@@ -9,7 +9,7 @@ import { makePrivateFolder, realPathToBe } from "../util/paths.ts";
 import { claim, type Holder, handOver, holderOf, removeClaimed } from "./claim.ts";
 import { Copy, heldConversation } from "./copy.ts";
 import { describeEdits } from "./patch.ts";
-import { saveChanges } from "./saved.ts";
+import { isSaved, saveChanges } from "./saved.ts";
 
 const GiB = 2 ** 30;
 const UNUSED_FOR_MS = 14 * 24 * 3_600_000;
@@ -45,7 +45,8 @@ async function salvage({ slot, original }: PooledCopy, tell: Wish["tell"]): Prom
   if (!claim(slot, "run", ["abandoned"])) return;
   const copy = new Copy(slot, original);
   try {
-    const tracker = await copy.resumeTracker();
+    const { told } = copy;
+    const tracker = told.length > 0 && told.every(isSaved) ? undefined : await copy.resumeTracker();
     const changes = tracker && (await describeEdits(tracker, await tracker.look(), original));
     if (changes?.files.length) {
       saveChanges(

@@ -15,7 +15,7 @@ export interface SavedChanges {
   /** ISO 8601. */
   savedAt: string;
   /** `pending` changes are in no checkout, so this is their only record. */
-  state: "pending" | "applied" | "reverted";
+  state: "pending" | "applied" | "reverted" | "discarded";
   title: string;
   changes: Changes;
 }
@@ -27,13 +27,15 @@ const fileOf = (id: string): string => join(folder(), `${id}.json`);
 const savedIds = (): string[] =>
   existsSync(folder()) ? readdirSync(folder()).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []) : [];
 
+export const isSaved = (id: string): boolean => existsSync(fileOf(id));
+
 function read(id: string): SavedChanges | undefined {
   const saved =
     existsSync(fileOf(id)) && (parseJson(readTextFile(fileOf(id), { limit: 256 * MiB })) as SavedChanges | undefined);
   return saved && saved.version === 1 ? saved : undefined;
 }
 
-/** What has been applied or reverted is forgotten after a month. */
+/** What is no longer pending is forgotten after a month. */
 export function saveChanges(changes: Changes, state: SavedChanges["state"], title: string): void {
   const saved: SavedChanges = { version: 1, savedAt: new Date().toISOString(), state, title, changes };
   writePrivateFile(fileOf(changes.id), JSON.stringify(saved));

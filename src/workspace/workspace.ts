@@ -27,6 +27,7 @@ export class Workspace {
   readonly #root: string;
   /** What the run could change, if it is to be told. */
   readonly #scope: BytePath | undefined;
+  readonly #baseChanges: Changes[];
   #copy: { copy: Copy; pool: CopyPool } | undefined;
   #scratch: string | undefined;
   #tracker: Tracker | undefined;
@@ -37,11 +38,14 @@ export class Workspace {
   #edits: Edits = new Map();
   #fault: string | undefined;
   #isKept = false;
+  /** The ids of the changes of its runs so far. */
+  readonly #told: string[] = [];
 
   constructor(options: ResolvedOptions) {
     this.#cwd = resolveCwd(options.cwd);
     const checkout = checkoutOf(this.#cwd, process.env);
     this.#root = checkout ?? this.#cwd;
+    this.#baseChanges = options.baseChanges ?? [];
     // A run that is held to its folder is not blamed for what others do beside it.
     const folder = options.permission === "edit" && !wideningOf(options) && relative(this.#root, this.#cwd);
     const scope = folder ? toBytePath(`${folder.replaceAll(sep, "/")}/`) : "";
@@ -76,6 +80,7 @@ export class Workspace {
 
   /** What has changed until now is not this run's doing. */
   async beginRun(controls: Controls): Promise<void> {
+    if (this.#hasEarlierRuns && this.#tracker) this.#copy?.copy.noteWork();
     if (this.#hasEarlierRuns) await this.look("others");
     else await this.#setUp(controls);
     this.#baseline = new Map();
@@ -106,6 +111,8 @@ export class Workspace {
     const copy = this.#copy?.copy;
     if (conversation) notify((each) => copy?.noteConversation(each), conversation);
     const changes = await this.#describe();
+    if (changes?.files.length) this.#told.push(changes.id);
+    if (changes) notify((ids) => copy?.noteWork(ids), [...this.#baseChanges.map(({ id }) => id), ...this.#told]);
     if (!changes?.incomplete || !copy) return changes;
     this.#isKept = true;
     const kept = { ...changes, copy: copy.root };
@@ -131,6 +138,8 @@ export class Workspace {
       });
       this.#tracker = tracker;
       this.#fault = undefined;
+      for (const changes of this.#baseChanges) await applyChanges(changes, copy.root, "apply", signal);
+      if (this.#baseChanges.length > 0) await this.look("others");
       if (unreadable.length > 0) tell(`The copy lacks what cannot be read: ${unreadable.slice(0, 5).join(", ")}.`);
     } else if (scope !== undefined) {
       // The run can still do its work, and its Result says what is missing.

@@ -106,7 +106,7 @@ test.each([
     "{model}",
     '11:32: transports.cli.options.model.args[1]: expected text or a number, not {"model":null}. Put a placeholder in quotes',
   ],
-  ['"{model}"', '"{modle}"', "11:14: transports.cli.options.model: {modle} is no placeholder. Did you mean {model}?"],
+  ['"{model}"', '"{modle}"', "transports.cli.options.model.args[1]: {modle} is no placeholder. Did you mean {model}?"],
   ["$sum", "$summ", 'transports.cli.stream.rules[3].emit.inputTokens.$summ: unknown operator. Did you mean "$sum"?'],
   ["each: $.list", "each: list", '30:17: transports.cli.stream.rules[2].each: "list" is not a path'],
   ["not signed in", "'('", 'errors[0].match: "(" is not a valid regular expression'],

@@ -148,7 +148,7 @@ test("a damaged spec is read or refused with a place, and never crashes the load
       const damaged = edits.reduce((all, [at, length, put]) => all.slice(0, at) + put + all.slice(at + length), spec);
       try {
         const { data, locate } = parseYaml("s.yaml", damaged);
-        expect(locate(specProblem(data)?.path ?? [], false)).toMatch(/^\d+:\d+$/);
+        expect(locate(specProblem(data, {})?.path ?? [], false)).toMatch(/^\d+:\d+$/);
       } catch (error) {
         if (!ReinsError.isInstance(error)) throw error;
         expect(error.message).toMatch(/^s\.yaml:\d+:\d+: /);

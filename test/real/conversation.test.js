@@ -42,19 +42,17 @@ describe.skipIf(["claude", "codex", "gemini"].some(lacksVendor))("on the real bi
     { content: "Read", activeForm: "Reading", status: "completed" },
     { content: "Fix", activeForm: "Fixing", status: "in_progress" },
   ];
+  const steps = todos.map(({ content, status }) => ({ text: content, status: status.replace("_", "-") }));
   const plan = todos.map(({ content, status }) => ({ step: content, status }));
   test.for([
-    [
-      "codex",
-      { name: "update_plan", input: { plan } },
-      {
-        agents: { codex: { transports: { "*": { vars: { config: { tools: { update_plan: { enabled: true } } } } } } } },
-      },
-    ],
-    ["claude", { name: "TodoWrite", input: { todos } }, { tools: { allow: ["TodoWrite"] } }],
-  ])("a plan of %s is an event", async ([id, tool, options]) => {
-    const { run } = await rig(specOf(id), options);
-    expect((await run("Plan.", { tool })).ofType("plan")).toMatchObject([
+    ["codex", { name: "update_plan", input: { plan } }],
+    ["claude", { name: "TodoWrite", input: { todos } }],
+    ["gemini", { name: "mcp_reins-bridge_update_plan", input: { steps } }],
+  ])("with plan, %s has a to-do tool whose calls are events", async ([id, tool]) => {
+    const { run } = await rig(specOf(id), { plan: true });
+    const done = await run("Plan.", { tool });
+    expect(done.ofType("tool.result").filter(({ isError }) => isError)).toEqual([]);
+    expect(done.ofType("plan")).toMatchObject([
       {
         steps: [
           { text: "Read", status: "completed" },

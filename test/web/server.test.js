@@ -62,6 +62,8 @@ describe("a server with no --allow", () => {
     const before = (await ui.send("/api/threads")).body;
     for (const settings of [{ permission: "edit" }, { permission: "full" }, { command: "/bin/true" }, { env: {} }])
       expect(await ui.send("/api/chat", chat(settings))).toMatchObject({ body: { error: { code: "policy_denied" } } });
+    const editing = { prompt: "hi", lanes: [{ agent: "acme" }], permission: "edit" };
+    expect((await ui.send("/api/compare", { body: editing })).status).toBe(403);
     expect((await ui.send("/api/chat", chat({ cwd: ".." }))).status).toBe(400);
     expect((await ui.send("/api/threads")).body).toEqual(before);
   });
@@ -95,19 +97,23 @@ describe("a server with no --allow", () => {
       ids.push((await ui.send("/api/chat", chat())).body.id);
       await ui.logUntil(ids.at(-1), "end");
     }
-    const { sessionRef } = (await ui.send("/api/threads")).body.find(({ id }) => id === ids[0]);
+    const [sessionRef] = (await ui.send("/api/threads")).body.find(({ id }) => id === ids[0]).sessionRefs;
     await ui.send("/api/chat", chat({}, { thread: ids[0], prompt: script({ echo: true }) }));
     expect((await ui.logUntil(ids[0], "end", 1)).at(-2).text).toContain(`"--session","${sessionRef}"`);
   });
 });
 
-test("--allow opens a posture to a chat, and never to a comparison", async () => {
+test("--allow opens a posture to a chat, and a comparison gets edit at most, on a copy", async () => {
   const ui = await ownUi(["--port", "0", "--allow", "full", "--permission", "full"], { cwd, env });
   const { id } = (await ui.send("/api/chat", chat({ permission: "full" }))).body;
   expect((await ui.logUntil(id, "end")).at(-1).status).toBe("completed");
   const compare = (lane) => ui.send("/api/compare", { body: { prompt: "hi", lanes: [{ agent: "acme", ...lane }] } });
   expect((await compare({ permission: "full" })).status).toBe(400);
   expect((await compare()).body.settings).toEqual([{ agent: "acme", permission: "read-only" }]);
+  const under = (permission) =>
+    ui.send("/api/compare", { body: { prompt: "hi", lanes: [{ agent: "acme" }], permission } });
+  expect((await under("full")).status).toBe(400);
+  expect((await under("edit")).body.settings).toEqual([{ agent: "acme", permission: "edit", workspace: "copy" }]);
 });
 
 test.each([

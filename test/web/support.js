@@ -6,7 +6,7 @@ import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { programPath, reinsCommand } from "../support/index.js";
 
-export const PATIENCE = { timeout: 60_000 };
+export const PATIENCE = { timeout: Number(process.env.PP ?? 60_000) };
 
 export async function startUi(args, options) {
   const child = reinsCommand(["ui", ...args], options);
@@ -32,8 +32,8 @@ export async function startUi(args, options) {
     return read();
   }
 
-  function stop() {
-    child.kill("SIGTERM");
+  function stop(signal) {
+    child.kill(typeof signal === "string" ? signal : "SIGTERM");
     return child;
   }
   return { link, url, authorization, send, logUntil, stop };
@@ -79,4 +79,23 @@ export async function endedTurn(page, index) {
   const turn = page.getByRole("article").nth(index);
   await button(turn, "Copy as code").waitFor();
   return turn;
+}
+
+/** The text of each line of the diffs in `scope`, with its sign. */
+export const diffLines = (scope) =>
+  scope
+    .locator(".lines > div")
+    .evaluateAll((rows) => rows.map(({ children }) => children[1].textContent + children[2].textContent));
+
+export const changesOf = (scope) => scope.getByRole("region", { name: "Changes" });
+
+/** Presses a button of a turn's changes, and waits for the state that follows. */
+export async function review(scope, action, state) {
+  await button(changesOf(scope), action).click();
+  await changesOf(scope).getByRole("status").getByText(state).waitFor();
+}
+
+/** With SCREENSHOTS set to a folder, keeps a picture of the page there. */
+export async function picture(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 }

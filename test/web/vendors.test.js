@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { script, startModel } from "../../src/testing/index.ts";
-import { CLI, checkout, lacksProgram, lacksVendor, scratch } from "../support/index.js";
-import { button, endedTurn, launchBrowser, openPage, ownUi, PATIENCE, picker, say } from "./support.js";
+import { CLI, checkout, lacksProgram, lacksVendor, reinsCommand, scratch } from "../support/index.js";
+import { button, endedTurn, launchBrowser, openPage, ownUi, PATIENCE, picker, review, say } from "./support.js";
 
 const notesIn = (cwd) => readdirSync(cwd).filter((name) => name.startsWith("reins-note"));
 
@@ -36,14 +36,18 @@ describe.skipIf(lacksProgram("chromium") || lacksVendor("claude") || lacksVendor
 
     await button(page, "An approval").click();
     await button(page, "Deny").click();
-    expect(await (await endedTurn(page, 1)).locator(".badge").allInnerTexts()).toEqual(["Denied"]);
+    const denied = await endedTurn(page, 1);
+    await denied.locator("summary").click();
+    await denied.getByText("Hello from Reins").waitFor();
+    expect(await denied.locator("summary .badge").allInnerTexts()).toEqual(["Denied"]);
+    expect(await denied.innerText()).not.toMatch(/onApproval|<<script/);
     await button(page, "An approval").click();
     await button(page, "Approve").waitFor();
     await page.reload();
     expect(await page.getByRole("region", { name: "Approval" }).innerText()).toContain("Hello from Reins");
     expect(notesIn(cwd)).toEqual([]);
     await button(page, "Approve").click();
-    expect(await (await endedTurn(page, 2)).locator(".badge").allInnerTexts()).toEqual(["Approved"]);
+    expect(await (await endedTurn(page, 2)).locator("summary .badge").allInnerTexts()).toEqual(["Approved"]);
     expect(readFileSync(join(cwd, notesIn(cwd)[0]), "utf8")).toContain("Hello from Reins");
 
     await button(page, "A long answer to stop").click();
@@ -68,15 +72,20 @@ describe.skipIf(lacksProgram("chromium") || lacksVendor("claude") || lacksVendor
     expect(await button(page, "Approve").isDisabled()).toBe(true);
     expect(await page.getByRole("region", { name: "Approval" }).innerText()).toContain("reins-note-\\u{202e}txt.sh");
     const [{ id }] = (await ui.send("/api/threads")).body;
-    const { key } = (await ui.logUntil(id, "question")).find(({ type }) => type === "question");
+    const { key } = (await ui.logUntil(id, "approval")).find(({ type }) => type === "approval");
     expect((await ui.send(`/api/threads/${id}/answer`, { body: { key, approved: true } })).status).toBe(403);
     await button(page, "Stop").click();
     expect(await (await endedTurn(page, 0)).innerText()).toMatch(/Denied.*--allow approve.*Stopped/s);
     expect(notesIn(cwd)).toEqual([]);
   });
 
-  test("compares read-only whatever is allowed, and its copied command runs", async () => {
-    const { cwd, page } = await demonstration("--allow", "full", "--permission", "full");
+  test("compares read-only whatever is allowed or approved, and its copied command runs", async () => {
+    const { cwd, page } = await demonstration("--allow", "full", "--agent", "claude", "--approve", "Write");
+    await page.getByText("which may change files").waitFor();
+    await button(page, "An approval").click();
+    await endedTurn(page, 0);
+    expect(notesIn(cwd), "the control").toHaveLength(1);
+    await review(page, "Undo", "Undone");
     await button(page, "Compare").click();
     await picker(page, "Agent").nth(0).selectOption("claude");
     await picker(page, "Agent").nth(1).selectOption("codex");
@@ -86,7 +95,8 @@ describe.skipIf(lacksProgram("chromium") || lacksVendor("claude") || lacksVendor
       expect(await lane.innerText()).toMatch(new RegExp(`${name}.*I tried to write a note`, "s"));
       const [time, tokens] = await lane.getByRole("meter").evaluateAll((meters) => meters.map(({ value }) => value));
       expect(time).toBeGreaterThan(0);
-      expect(tokens).toBe(254);
+      // Claude Code is not offered a tool that writes, so it makes one request.
+      expect(tokens).toBe([127, 254][index]);
     }
     expect(notesIn(cwd)).toEqual([]);
 
@@ -104,18 +114,14 @@ describe.skipIf(lacksProgram("chromium") || lacksVendor("claude") || lacksVendor
     expect(await button(page, "Add agent").count()).toBe(0);
   });
 
-  test("a new server opens a conversation from history and goes on with it, also under another posture", async () => {
+  test("opens a conversation from a vendor's history and goes on with it, also under another posture", async () => {
     const model = await startModel();
     onTestFinished(model.close);
-    const args = ["--port", "0", "--agent", "claude", "--home", scratch(), "--base-url", model.url];
+    const args = ["--home", scratch(), "--base-url", model.url, "--api-key-env", "DUMMY_KEY"];
     const options = { cwd: checkout(), env: { DUMMY_KEY: "dummy" } };
-    const start = () => ownUi([...args, "--api-key-env", "DUMMY_KEY"], options);
-    const first = await start();
-    const body = { prompt: "Remember the heron", settings: { agent: "claude" } };
-    await first.logUntil((await first.send("/api/chat", { body })).body.id, "end");
-    await first.stop();
+    await reinsCommand(["run", "claude", ...args, "Remember the heron"], options);
 
-    const page = await openPage(browser, (await start()).link);
+    const page = await openPage(browser, (await ownUi(["--port", "0", "--agent", "claude", ...args], options)).link);
     await page.getByRole("navigation", { name: "History" }).getByText("Remember the heron").click();
     expect(await (await endedTurn(page, 0)).innerText()).toMatch(/Remember the heron.*pong/s);
     await say(page, "And the stork");

@@ -1,11 +1,13 @@
 import { once } from "node:events";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Reins } from "../../../api.ts";
 import { didYouMean, ReinsError } from "../../../errors.ts";
+import { expandHome } from "../../../util/paths.ts";
 import { addPolicyFlags } from "../../server/flags.ts";
 import type { Policy, PolicyOptions } from "../../server/policy.ts";
-import type { Backend } from "../../web/chat.ts";
 import type { UiOptions } from "../../web/server.ts";
+import type { Backend } from "../../web/thread.ts";
 import { addExample, addServiceFlags, type Flags } from "../flags.ts";
 import { openReins } from "../open.ts";
 
@@ -23,8 +25,8 @@ const parseHost = (text: string): string => text.trim().replace(/^\[(.*)\]$/, "$
 
 type UiFlags = Flags & PolicyOptions & { port: number; host: string };
 
-function pageOptions(reins: Reins, policy: Policy, flags: UiFlags): Omit<UiOptions, keyof Backend> {
-  const { agent, model, effort, permission } = { ...reins.config.defaults, ...flags };
+async function pageOptions(reins: Reins, policy: Policy, flags: UiFlags): Promise<Omit<UiOptions, keyof Backend>> {
+  const { agent, model, effort, permission, workspace, check } = { ...reins.config.defaults, ...flags };
   const known = reins.specs().map(({ id }) => id);
   if (agent && !known.includes(agent)) {
     throw new ReinsError("unknown-agent", `There is no agent "${agent}" to start with.${didYouMean(agent, known)}`);
@@ -33,9 +35,21 @@ function pageOptions(reins: Reins, policy: Policy, flags: UiFlags): Omit<UiOptio
   if ((asked === "edit" || asked === "full") && !policy.allows(asked)) {
     throw new ReinsError("invalid-option", `--permission ${asked} also needs --allow ${asked}.`);
   }
-  const { systemPrompt, appendSystemPrompt, sandbox, home, transport, baseUrl, apiKeyEnv, host, port } = flags;
-  const carried = { systemPrompt, appendSystemPrompt, sandbox, home, transport, baseUrl, apiKeyEnv };
-  return { host, port, defaults: { agent, model, effort, permission }, carried };
+  const { config, specs } = await (await import("../../../admin.ts")).projectFiles(process.cwd());
+  // Copied code may be run from any folder.
+  const paths = {
+    config: flags.config && resolve(flags.config),
+    home: flags.home && !["inherit", "private"].includes(flags.home) ? resolve(expandHome(flags.home)) : flags.home,
+    allowRead: flags.allowRead?.map((path) => resolve(expandHome(path))),
+  };
+  return {
+    host: flags.host,
+    port: flags.port,
+    defaults: { agent, model, effort, permission, workspace },
+    check: typeof check === "object" ? check.command : check || undefined,
+    flags: { ...flags, ...paths },
+    project: flags.config === undefined && (config || specs.length > 0) ? process.cwd() : undefined,
+  };
 }
 
 export function define(command: Command): void {
@@ -59,7 +73,7 @@ export function define(command: Command): void {
       reins,
       policy,
       scripted: Boolean(flags.scripted),
-      ...pageOptions(reins, policy, flags),
+      ...(await pageOptions(reins, policy, flags)),
     });
     const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
     console.log(ui.link);
@@ -67,6 +81,6 @@ export function define(command: Command): void {
     if (!ui.isLoopback)
       console.error(`Other machines can reach ${flags.host}, and plain HTTP does not hide the token.`);
     await stopped;
-    ui.close();
+    await ui.close();
   });
 }

@@ -1,22 +1,19 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import type { TurnStart } from "../protocol.ts";
-import { useShared } from "./context.ts";
-import { commandLine, program } from "./snippets.ts";
-import { Code, IconButton } from "./widgets.tsx";
+import type { TurnCode } from "../protocol.ts";
+import { useApi } from "./api.ts";
+import { Alert, Code, Dialog } from "./widgets.tsx";
 
-export function CodeDialog({ turn, onClose }: { turn: TurnStart; onClose: () => void }): VNode {
-  const { setup } = useShared();
-  const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+export function CodeDialog({ path, onClose }: { path: string; onClose: () => void }): VNode {
+  const { value, error } = useApi<TurnCode>(path);
   return (
-    <dialog ref={dialog} aria-labelledby="code-title" onClose={onClose}>
-      <header>
-        <h2 id="code-title">Copy as code</h2>
-        <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
-      </header>
-      <Code label="Command line" text={commandLine(turn, setup)} />
-      <Code label="TypeScript" text={program(turn, setup)} />
-    </dialog>
+    <Dialog title="Copy as code" onClose={onClose}>
+      <p class="notice">
+        This repeats the turn in a conversation of its own, whose prompt has a record of the earlier turns. The command
+        asks nobody, so it denies a call past the posture unless <code>--approve</code> names it.
+      </p>
+      {error && <Alert title={error} />}
+      {value && <Code label="Command line" text={value.commandLine} />}
+      {value && <Code label="TypeScript" text={value.program} />}
+    </Dialog>
   );
 }

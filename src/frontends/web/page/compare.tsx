@@ -1,92 +1,100 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import type { AgentInfo } from "../../../types.ts";
+import type { AgentInfo, Permission } from "../../../types.ts";
 import { type Example, MAX_COMPARED, type Settings, type ThreadInfo } from "../protocol.ts";
-import { api } from "./api.ts";
-import { Prompt, type ViewProps } from "./chat.tsx";
+import { api, useAction } from "./api.ts";
+import type { ViewProps } from "./chat.tsx";
 import { Composer } from "./composer.tsx";
 import { useShared } from "./context.ts";
-import { useNow, useStored } from "./hooks.ts";
+import { useStored } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { AgentPickers, InstallHint, isReady, settingsFor } from "./pickers.tsx";
-import { Byline, Reply } from "./reply.tsx";
-import type { Turn } from "./turns.ts";
-import { Avatar, IconButton, Meter, useTint } from "./widgets.tsx";
-import { count, duration } from "./words.ts";
+import { Lane } from "./lane.tsx";
+import { AgentPickers, InstallHint, isReady, PosturePicker, settingsFor } from "./pickers.tsx";
+import { Prompt } from "./reply.tsx";
+import { Avatar, IconButton } from "./widgets.tsx";
 
-function Bars({ turn, turns }: { turn: Turn; turns: Turn[] }): VNode {
-  const now = useNow(turns.some(({ end }) => !end));
-  const timeOf = ({ end, startedAt = now }: Turn): number | undefined => (end ? end.durationMs : now - startedAt);
-  const tokensOf = ({ end }: Turn): number | undefined => end?.usage?.totalTokens;
-  function bar(label: string, measure: typeof timeOf, describe: (value: number) => string): VNode {
-    const value = measure(turn);
-    const text = value === undefined ? (turn.end ? "not reported" : "…") : describe(value);
-    return (
-      <Meter label={label} value={value} max={Math.max(...turns.map((other) => measure(other) ?? 0))} text={text} />
-    );
-  }
-  return (
-    <div class="bars">
-      {bar("Time", timeOf, duration)}
-      {bar("Tokens", tokensOf, count)}
-    </div>
-  );
-}
+const POSTURES: Permission[] = ["read-only", "edit"];
 
-function Lane({ turn, turns }: { turn: Turn; turns: Turn[] }): VNode {
-  const { agent } = turn.settings;
-  return (
-    <article class="lane" style={useTint(agent)} aria-label={useShared().nameOf(agent)}>
-      <Byline turn={turn} />
-      <Bars turn={turn} turns={turns} />
-      {useMemo(
-        () => (
-          <Reply turn={turn} onAnswer={() => {}} />
-        ),
-        [turn],
-      )}
-    </article>
-  );
-}
-
-export function Compare({ id, thread, onOpen }: ViewProps): VNode {
+function useCandidates(): Settings[] {
   const { agents, setup } = useShared();
-  const { turns } = thread;
-  const find = ({ agent }: Settings): AgentInfo | undefined => agents.find((known) => known.id === agent);
   const able = agents.filter((agent) => isReady(agent) && agent.postures.includes("read-only"));
-  const candidates = (able.length > 0 ? able : agents).map((agent) => settingsFor(agent, setup));
-  const [stored, setLanes] = useStored(`${setup.id}.lanes`, candidates.slice(0, 2));
-  const lanes = stored.filter(find);
-  const missing = lanes.map(find).find((agent) => !isReady(agent));
+  return (able.length > 0 ? able : agents).map((agent) => settingsFor(agent, setup));
+}
+
+/** The agents of the next comparison. */
+export function useLanes(): [Settings[], (lanes: Settings[]) => void] {
+  return useStored(`${useShared().setup.id}.lanes`, useCandidates().slice(0, 2));
+}
+
+function Welcome({ lanes }: { lanes: Settings[] }): VNode {
+  return (
+    <section class="welcome">
+      <div class="avatars">
+        {lanes.map(({ agent }, index) => (
+          <Avatar key={index} agent={agent} column={index} />
+        ))}
+      </div>
+      <h2>One prompt, side by side</h2>
+      <p>Ask up to four agents at once, or one agent with different models. Let them edit, and apply the best diff.</p>
+    </section>
+  );
+}
+
+export function Compare(props: ViewProps & { lanes: Settings[]; onLanes: (lanes: Settings[]) => void }): VNode {
+  const { id, thread, onOpen, lanes, onLanes } = props;
+  const { agents, setup } = useShared();
+  const { turns, isRunning } = thread;
+  const [first] = turns;
+  const action = useAction();
+  const startsWithEdit = setup.defaults.permission === "edit" && !setup.locked.includes("edit");
+  const [permission, setPermission] = useStored<Permission>(
+    `${setup.id}.compared`,
+    startsWithEdit ? "edit" : "read-only",
+  );
+  const chosen = lanes.map(({ agent }) => agents.find((known) => known.id === agent) as AgentInfo);
+  const missing = chosen.find((agent) => !isReady(agent));
+  const candidates = useCandidates();
   const next = candidates.find(({ agent }) => lanes.every((lane) => lane.agent !== agent)) ?? candidates[0];
 
-  async function send(prompt: string, example?: Example): Promise<void> {
-    const readOnly = lanes.map(({ permission: _, ...lane }) => lane);
-    onOpen(await api<ThreadInfo>("compare", { prompt, example, lanes: readOnly }));
+  async function start(
+    prompt: string,
+    example: Example | undefined,
+    all: Settings[],
+    posture?: Permission,
+  ): Promise<void> {
+    const bare = all.map(({ agent, model, effort }) => ({ agent, model, effort }));
+    onOpen(await api<ThreadInfo>("compare", { prompt, example, lanes: bare, permission: posture }));
   }
+  const runAgain = (): unknown =>
+    first &&
+    action.act(() =>
+      start(
+        first.prompt,
+        first.example,
+        turns.map(({ settings }) => settings),
+        first.settings.permission,
+      ),
+    );
+  const checking = setup.check ? `, and must pass ${setup.check}` : "";
+  const isEdit = (isRunning ? first?.settings.permission : permission) === "edit";
 
   return (
     <>
-      <div class="scroller" key={id}>
+      <div class="scroller">
         <div>
           {missing && <InstallHint agent={missing} />}
-          {!id && !missing && (
-            <section class="welcome">
-              <div class="avatars">
-                {lanes.map(({ agent }, index) => (
-                  <Avatar key={index} agent={agent} />
-                ))}
-              </div>
-              <h2>One prompt, side by side</h2>
-              <p>Ask up to four agents at once, or one agent with different models, and see what each answer took.</p>
-            </section>
-          )}
-          {turns[0] && (
+          {!id && !missing && <Welcome lanes={lanes} />}
+          {id && first && (
             <div class="comparison">
-              <Prompt text={turns[0].prompt} />
+              <header>
+                <button type="button" class="small" disabled={isRunning || action.isBusy} onClick={runAgain}>
+                  <Icon name="again" />
+                  Run again
+                </button>
+                <Prompt text={first.prompt} />
+              </header>
               <div class={`lanes of-${turns.length}`}>
-                {turns.map((turn, index) => (
-                  <Lane key={index} turn={turn} turns={turns} />
+                {turns.map((_, column) => (
+                  <Lane key={column} id={id} turns={turns} column={column} />
                 ))}
               </div>
             </div>
@@ -94,29 +102,34 @@ export function Compare({ id, thread, onOpen }: ViewProps): VNode {
         </div>
       </div>
       <Composer
-        name="compare"
+        name={id ?? "compare"}
         placeholder="Ask them all"
-        isRunning={thread.isRunning}
-        canSend={lanes.length > 0 && !missing}
-        problem={thread.problem}
-        hint="A comparison is always read-only."
-        onSend={send}
+        isRunning={isRunning}
+        canSend={!missing}
+        action={action}
+        hint={
+          isEdit
+            ? `Each agent edits a copy of its own${checking}.`
+            : "Each agent can read, and changes none of your files."
+        }
+        onSend={(prompt, example) => start(prompt, example, lanes, permission)}
         onStop={() => api(`threads/${id}/stop`, {})}
       >
         {lanes.map((lane, index) => (
           <fieldset key={index} aria-label={`Agent ${index + 1}`}>
-            <AgentPickers settings={lane} onChange={(changed) => setLanes(lanes.with(index, changed))} />
+            <AgentPickers settings={lane} onChange={(changed) => onLanes(lanes.with(index, changed))} />
             {lanes.length > 1 && (
-              <IconButton icon="close" label="Remove" onClick={() => setLanes(lanes.toSpliced(index, 1))} />
+              <IconButton icon="close" label="Remove" onClick={() => onLanes(lanes.toSpliced(index, 1))} />
             )}
           </fieldset>
         ))}
         {next && lanes.length < MAX_COMPARED && (
-          <button type="button" class="quiet small" onClick={() => setLanes([...lanes, next])}>
+          <button type="button" class="quiet small" onClick={() => onLanes([...lanes, next])}>
             <Icon name="plus" />
             Add agent
           </button>
         )}
+        <PosturePicker postures={POSTURES} agents={chosen} value={permission} onChange={setPermission} />
       </Composer>
     </>
   );

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Example } from "../protocol.ts";
+import { type Action, useOutage } from "./api.ts";
 import { useShared } from "./context.ts";
 import { useStored } from "./hooks.ts";
 import { Icon, type IconName } from "./icons.tsx";
@@ -10,6 +11,7 @@ const EXAMPLES: { example: Example; icon: IconName; label: string; prompt: strin
   { example: "read", icon: "read", label: "A tool call", prompt: "Have a look at this project." },
   { example: "write", icon: "shield", label: "An approval", prompt: "Leave me a note in a new file." },
   { example: "shell", icon: "execute", label: "A command", prompt: "Say hello from a shell." },
+  { example: "question", icon: "chat", label: "A question", prompt: "Tidy the code, and ask me how." },
   { example: "stream", icon: "stop", label: "A long answer to stop", prompt: "Count slowly, and keep going." },
 ];
 
@@ -21,7 +23,7 @@ interface ComposerProps {
   placeholder: string;
   isRunning: boolean;
   canSend: boolean;
-  problem?: string;
+  action: Action;
   hint: string;
   onSend: (prompt: string, example?: Example) => Promise<void>;
   onStop: () => Promise<unknown>;
@@ -29,30 +31,27 @@ interface ComposerProps {
 }
 
 export function Composer(props: ComposerProps): VNode {
-  const { isRunning, placeholder } = props;
+  const { placeholder, action } = props;
   const { setup } = useShared();
+  const isOut = Boolean(useOutage());
   const [draft, setDraft] = useStored(`${props.name}.draft`, "");
-  const [isSending, setSending] = useState(false);
-  const [refusal, setRefusal] = useState<string>();
-  const prompt = useRef<HTMLTextAreaElement>(null);
-  const isFree = props.canSend && !isRunning && !isSending;
-  const problem = refusal ?? props.problem;
-  const report = (error: Error): void => setRefusal(error.message);
+  const latest = useRef(draft);
+  latest.current = draft;
+  const isRunning = props.isRunning && !isOut;
+  const isFree = props.canSend && !isRunning && !isOut && !action.isBusy;
+  const stop = (): unknown => action.act(props.onStop);
   useEffect(focusPrompt, []);
 
-  async function send(text: string, example?: Example): Promise<void> {
+  function send(text: string, example?: Example): void {
     if (!isFree || !text.trim()) return;
-    setSending(true);
-    setRefusal(undefined);
     focusPrompt();
     // A draft is cleared only once the server has it.
-    await props.onSend(text, example).then(() => prompt.current?.value === text && setDraft(""), report);
-    setSending(false);
+    void action.act(() => props.onSend(text, example).then(() => latest.current === text && setDraft("")));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.isComposing) return;
-    if (event.key === "Escape" && isRunning) props.onStop().catch(report);
+    if (event.key === "Escape" && isRunning) stop();
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     send(draft);
@@ -60,7 +59,7 @@ export function Composer(props: ComposerProps): VNode {
 
   return (
     <div class="composer">
-      {problem && <Alert title={problem} />}
+      {action.problem && <Alert title={action.problem} />}
       {setup.scripted && (
         <div class="examples">
           <span>Try</span>
@@ -74,7 +73,6 @@ export function Composer(props: ComposerProps): VNode {
       )}
       <div class="box">
         <textarea
-          ref={prompt}
           aria-label="Prompt"
           placeholder={placeholder}
           value={draft}
@@ -83,17 +81,17 @@ export function Composer(props: ComposerProps): VNode {
         />
         <div class="controls">
           <div class="pickers">{props.children}</div>
-          {isRunning ? (
-            <button type="button" class="go" onClick={() => props.onStop().catch(report)}>
+          {/* Not in the place of Send, where the second half of a double click would land on it. */}
+          {isRunning && (
+            <button type="button" class="go" onClick={stop}>
               <Icon name="stop" />
               Stop
             </button>
-          ) : (
-            <button type="button" class="go primary" disabled={!isFree || !draft.trim()} onClick={() => send(draft)}>
-              <Icon name="send" />
-              Send
-            </button>
           )}
+          <button type="button" class="go primary" disabled={!isFree || !draft.trim()} onClick={() => send(draft)}>
+            <Icon name="send" />
+            Send
+          </button>
         </div>
       </div>
       <p class="hint">

@@ -30,3 +30,14 @@ export function useNow(isTicking: boolean): number {
   }, [isTicking]);
   return now;
 }
+
+/** Counts how often the user has come back to this tab, from another that may have changed things. */
+export function useReturns(): number {
+  const [count, setCount] = useState(0);
+  useEffect(() => {
+    const add = (): void => setCount((earlier) => earlier + 1);
+    addEventListener("focus", add);
+    return () => removeEventListener("focus", add);
+  }, []);
+  return count;
+}

@@ -10,6 +10,7 @@ const PATHS = {
   send: "M12 19V5M6 11l6-6 6 6",
   stop: "M7 7h10v10H7z",
   check: "M5 13l4.5 4.5L19 7",
+  again: "M5 12a7 7 0 1 0 2.3-5.2L5 9M5 4v5h5",
   chevron: "M9 6l6 6-6 6",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   code: "M8 7l-5 5 5 5M16 7l5 5-5 5",

@@ -1,6 +1,5 @@
 import { render } from "preact";
-import { keepToken } from "./api.ts";
+import { connect } from "./api.ts";
 import { App } from "./app.tsx";
 
-keepToken();
-render(<App />, document.body);
+render(<App setup={await connect()} />, document.body);

@@ -1,8 +1,8 @@
 // Markdown becomes elements by way of its tokens, never by way of HTML: an agent's text cannot add a tag or load a file.
-import { type MarkedToken, marked, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChild, h, type VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { type Cut, FIRST_CUT, nextCut, pieceOf } from "./pieces.ts";
+import { useEffect, useState } from "preact/hooks";
+import { PieceReader } from "./piece-reader.ts";
 import { Code } from "./widgets.tsx";
 
 const MAX_DEPTH = 24;
@@ -87,29 +87,18 @@ function node(token: MarkedToken, depth: number): ComponentChild {
 const nodes = (tokens: Token[], depth: number): ComponentChild[] =>
   tokens.map((token) => (depth > MAX_DEPTH ? token.raw : node(token as MarkedToken, depth + 1)));
 
-function draw(piece: string): VNode {
-  try {
-    return <div class="piece">{nodes(marked.lexer(piece, { gfm: true, breaks: true }), 0)}</div>;
-  } catch {
-    // Thousands of nested quotes overflow the lexer's stack.
-    return <div class="piece plain">{piece}</div>;
-  }
-}
+const draw = (piece: Token[] | string): VNode =>
+  typeof piece === "string" ? <div class="piece plain">{piece}</div> : <div class="piece">{nodes(piece, 0)}</div>;
 
-/** `text` may grow, but not change. Preact skips an element that it has seen, so a settled piece costs nothing more. */
+/** Preact skips an element that it has seen, so a settled piece costs nothing more. */
 export function Markdown({ text }: { text: string }): VNode {
-  const settled = useRef<{ pieces: VNode[]; cut: Cut }>({ pieces: [], cut: FIRST_CUT }).current;
+  const [reader] = useState(() => new PieceReader(draw));
   const [, redraw] = useState({});
-  const enough = settled.cut.end + CHARACTERS_A_FRAME;
-  let cut = nextCut(text, settled.cut);
-  for (; cut && settled.cut.end < enough; cut = nextCut(text, cut)) {
-    settled.pieces.push(draw(pieceOf(text, settled.cut, cut)));
-    settled.cut = cut;
-  }
+  const { pieces, isWhole } = reader.read(text, CHARACTERS_A_FRAME);
   useEffect(() => {
-    if (!cut) return;
+    if (isWhole) return;
     const timer = setTimeout(() => redraw({}));
     return () => clearTimeout(timer);
   });
-  return <div class="markdown">{[...settled.pieces, !cut && draw(pieceOf(text, settled.cut))]}</div>;
+  return <div class="markdown">{pieces}</div>;
 }

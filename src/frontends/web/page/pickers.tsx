@@ -12,12 +12,22 @@ const OTHER_MODEL = "\n";
 
 export const isReady = (agent: AgentInfo | undefined): boolean => Boolean(agent?.installed && agent.enabled);
 
+/** The settings with a posture that this agent can hold here, and the operator allows. */
+export function within(settings: Settings, agent: AgentInfo, { locked }: Setup): Settings {
+  const wanted: Permission[] = [settings.permission, "read-only", "none"];
+  const permission = wanted.find((posture) => agent.postures.includes(posture) && !locked.includes(posture));
+  return { ...settings, agent: agent.id, permission: permission ?? "read-only" };
+}
+
 /** An agent's first settings. The operator's model and effort are one vendor's, so they stay with that agent. */
-export function settingsFor(agent: AgentInfo, { defaults, locked }: Setup): Settings {
-  const wanted: Permission[] = [defaults.permission ?? "read-only", "read-only", "none"];
-  const permission =
-    wanted.find((posture) => agent.postures.includes(posture) && !locked.includes(posture)) ?? "read-only";
-  return { ...((defaults.agent ?? agent.id) === agent.id && defaults), agent: agent.id, permission };
+export function settingsFor(agent: AgentInfo, setup: Setup, from: Partial<Settings> = setup.defaults): Settings {
+  const { defaults } = setup;
+  const { permission = "read-only", workspace } = from;
+  return within(
+    { ...((defaults.agent ?? agent.id) === agent.id && defaults), agent: agent.id, permission, workspace },
+    agent,
+    setup,
+  );
 }
 
 function Select(props: {
@@ -45,7 +55,12 @@ interface PickerProps {
   onChange: (settings: Settings) => void;
 }
 
-function ModelPicker({ settings, onChange, models }: PickerProps & { models: ModelInfo[] }): VNode {
+function ModelPicker({
+  settings,
+  onChange,
+  models,
+  usual,
+}: PickerProps & { models: ModelInfo[]; usual?: string }): VNode {
   const [isTyping, setTyping] = useState(false);
   const { model = "" } = settings;
   function choose(id: string): void {
@@ -74,7 +89,7 @@ function ModelPicker({ settings, onChange, models }: PickerProps & { models: Mod
   const choices = !model || models.some(({ id }) => id === model) ? models : [...models, { id: model }];
   return (
     <Select label="Model" value={model} onChange={choose}>
-      <option value="">default</option>
+      <option value="">{usual && usual !== "default" ? `default (${usual})` : "default"}</option>
       {choices.map(({ id, name }: ModelInfo) => (
         <option key={id} value={id}>
           {name ?? id}
@@ -91,7 +106,9 @@ export function AgentPickers({ settings, onChange }: PickerProps): VNode {
   const find = (id: string): AgentInfo => agents.find((agent) => agent.id === id) as AgentInfo;
   const agent = find(settings.agent);
   const hasModels = isReady(agent) && agent.options.includes("model");
-  const models = useApi<ModelInfo[]>(hasModels ? `agents/${agent.id}/models` : undefined).value ?? [];
+  const models =
+    useApi<ModelInfo[]>(hasModels && !setup.hidesCatalog ? `agents/${agent.id}/models` : undefined).value ?? [];
+  const usual = agent.model ?? models.find(({ isDefault }) => isDefault)?.id;
   const ofModel = models.find(({ id }) => id === settings.model)?.efforts;
   const efforts = agent.efforts.filter((effort) => ofModel?.includes(effort) ?? true);
   const group = (label: string, members: AgentInfo[]): VNode | false =>
@@ -106,14 +123,14 @@ export function AgentPickers({ settings, onChange }: PickerProps): VNode {
     );
   return (
     <>
-      <Select label="Agent" value={agent.id} onChange={(id) => onChange(settingsFor(find(id), setup))}>
+      <Select label="Agent" value={agent.id} onChange={(id) => onChange(settingsFor(find(id), setup, settings))}>
         {group("Installed", agents.filter(isReady))}
         {group(
           "Not installed",
           agents.filter((other) => !isReady(other)),
         )}
       </Select>
-      {hasModels && <ModelPicker settings={settings} onChange={onChange} models={models} />}
+      {hasModels && <ModelPicker settings={settings} onChange={onChange} models={models} usual={usual} />}
       {isReady(agent) && efforts.length > 0 && (
         <Select
           label="Effort"
@@ -130,24 +147,52 @@ export function AgentPickers({ settings, onChange }: PickerProps): VNode {
   );
 }
 
-export function PosturePicker({ settings, onChange, agent }: PickerProps & { agent: AgentInfo }): VNode {
+export function PosturePicker(props: {
+  postures: readonly Permission[];
+  agents: AgentInfo[];
+  value: Permission;
+  onChange: (permission: Permission) => void;
+}): VNode {
   const { locked } = useShared().setup;
   function obstacle(posture: Permission): string {
-    if (!agent.postures.includes(posture)) return " (not on this machine)";
+    if (!props.agents.some(({ postures }) => postures.includes(posture))) return " (not on this machine)";
     return locked.includes(posture) ? ` (needs --allow ${posture})` : "";
   }
   return (
-    <Select
-      label="Posture"
-      value={settings.permission}
-      onChange={(permission) => onChange({ ...settings, permission: permission as Permission })}
-    >
-      {PERMISSIONS.map((posture) => (
+    <Select label="Posture" value={props.value} onChange={(permission) => props.onChange(permission as Permission)}>
+      {props.postures.map((posture) => (
         <option key={posture} value={posture} disabled={Boolean(obstacle(posture))}>
           {posture + obstacle(posture)}
         </option>
       ))}
     </Select>
+  );
+}
+
+/** What the agent of a chat may do, and where. */
+export function PosturePickers({ settings, onChange, agent }: PickerProps & { agent: AgentInfo }): VNode {
+  const { workspace = "in-place", permission } = settings;
+  const { locked } = useShared().setup;
+  const hasChoice = workspace === "copy" || !locked.includes("edit");
+  return (
+    <>
+      <PosturePicker
+        postures={PERMISSIONS}
+        agents={[agent]}
+        value={permission}
+        onChange={(chosen) => onChange({ ...settings, permission: chosen })}
+      />
+      {hasChoice && (
+        <Select
+          label="Workspace"
+          value={workspace}
+          onChange={(chosen) => onChange({ ...settings, workspace: chosen as "copy" })}
+        >
+          <option value="in-place">in place</option>
+          <option value="copy">a copy</option>
+        </Select>
+      )}
+    </>
   );
 }
 

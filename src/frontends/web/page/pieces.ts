@@ -5,6 +5,7 @@ const MAX_PROSE = 8000;
 // Code is cheap to draw, and is copied a block at a time.
 export const MAX_CODE = 200_000;
 const FENCE = /^[ \t]*(`{3,}(?=[^`]*$)|~{3,})/;
+const LIST_ITEM = /^(\d{1,9}[.)]|[-*+]) /;
 const TABLE_RULE = /^(?=.*\|)(?=.*-)[ \t\r|:-]+$/;
 
 export interface Cut {
@@ -30,7 +31,8 @@ export function nextCut(text: string, from: Cut): Cut | undefined {
     if (end < 0 || end >= limit)
       return cutAt(at > from.opening.length ? at : at + cutWithinLine(window.slice(at, limit)));
     const line = window.slice(at, end);
-    if (at >= TARGET && !fence && !previous.trim() && /^\S/.test(line)) return cutAt(at);
+    const startsBlock = previous.trim() ? LIST_ITEM.test(line) : /^\S/.test(line);
+    if (at >= TARGET && !fence && startsBlock) return cutAt(at);
     const marks = FENCE.exec(line)?.[1];
     if (fence) {
       if (marks?.startsWith(fence) && line.trim() === marks) [fence, opening] = ["", ""];

@@ -1,78 +1,124 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useEffect, useState } from "preact/hooks";
 import type { ConversationInfo, UsageLimits } from "../../../types.ts";
-import type { ThreadInfo } from "../protocol.ts";
-import { api, useApi } from "./api.ts";
-import { useShared } from "./context.ts";
+import { type ChangesInfo, MAX_OPEN, type ThreadInfo } from "../protocol.ts";
+import { withoutScript } from "../turns.ts";
+import { api, useAction, useApi, useOutage } from "./api.ts";
+import { ChangesPanel } from "./changes.tsx";
+import { ChangesContext, useShared } from "./context.ts";
+import { useStored } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { Alert, Meter } from "./widgets.tsx";
-import { relativeTime } from "./words.ts";
+import { Alert, Dialog, IconButton, Meter } from "./widgets.tsx";
+import { percent, relativeTime } from "./words.ts";
 
 interface ListProps {
   threads: ThreadInfo[];
+  current?: string;
   onOpen: (thread: ThreadInfo) => void;
 }
 
-export function OpenThreads({ threads, current, onOpen }: ListProps & { current?: string }): VNode | null {
+function ThreadRows({ threads, current, onOpen }: ListProps): VNode[] {
   const { nameOf } = useShared();
-  if (threads.length === 0) return null;
+  const isOut = Boolean(useOutage());
+  return threads.map((thread) => (
+    <button
+      key={thread.id}
+      type="button"
+      class="quiet row"
+      aria-current={thread.id === current}
+      onClick={() => onOpen(thread)}
+    >
+      <span>{thread.title || "Untitled"}</span>
+      <small class={thread.running && !isOut ? "working" : ""}>
+        {thread.waiting && !isOut && <b>Waiting for you · </b>}
+        {thread.settings.map(({ agent }) => nameOf(agent)).join(" · ")}
+      </small>
+    </button>
+  ));
+}
+
+export function OpenThreads(props: ListProps): VNode | null {
+  if (props.threads.length === 0) return null;
   return (
     <nav aria-label="Open conversations">
       <h2>Open</h2>
-      {threads.map((thread) => (
-        <button
-          key={thread.id}
-          type="button"
-          class="quiet row"
-          aria-current={thread.id === current}
-          onClick={() => onOpen(thread)}
-        >
-          <span>{thread.title}</span>
-          <small class={thread.running ? "working" : ""}>
-            {thread.settings.map(({ agent }) => nameOf(agent)).join(" · ")}
-          </small>
-        </button>
-      ))}
+      <ThreadRows {...props} />
     </nav>
   );
 }
 
-export function History({ agent, threads, onOpen }: ListProps & { agent: string }): VNode {
-  const { value, error } = useApi<ConversationInfo[]>(`agents/${agent}/conversations`);
-  const [problem, setProblem] = useState<string>();
-  const earlier = value?.filter(({ sessionRef }) => threads.every((thread) => thread.sessionRef !== sessionRef));
-  function open(sessionRef: string): void {
-    setProblem(undefined);
-    api<ThreadInfo>("resume", { agent, sessionRef }).then(onOpen, (error: Error) => setProblem(error.message));
-  }
+/** The page's own older threads, then what the agent has stored of other conversations in this folder. */
+export function History({ agent, ...props }: ListProps & { agent?: string }): VNode {
+  const { threads, onOpen } = props;
+  const { nameOf } = useShared();
+  const { value, error } = useApi<ConversationInfo[]>(agent && `agents/${agent}/conversations`, threads.at(-1)?.id);
+  const { problem, act } = useAction();
+  const own = new Set(threads.flatMap(({ sessionRefs }) => sessionRefs));
+  const others = value?.filter(({ sessionRef }) => !own.has(sessionRef));
+  const older = threads.slice(MAX_OPEN);
+  const open = (sessionRef: string): unknown =>
+    act(async () => onOpen(await api<ThreadInfo>("resume", { agent, sessionRef })));
   return (
     <nav aria-label="History">
-      <h2>Earlier with {useShared().nameOf(agent)}</h2>
+      <h2>Earlier</h2>
       {problem && <Alert title={problem} />}
-      {earlier?.map(({ sessionRef, title, updatedAt }) => (
+      <ThreadRows {...props} threads={older} />
+      {others?.map(({ sessionRef, title = "", updatedAt }) => (
         <button key={sessionRef} type="button" class="quiet row" onClick={() => open(sessionRef)}>
-          <span>{title?.split("<<script {")[0] || sessionRef}</span>
-          <small>{relativeTime(updatedAt)}</small>
+          <span>{withoutScript(title) || "Untitled"}</span>
+          <small>
+            {nameOf(agent ?? "")} · {relativeTime(updatedAt)}
+          </small>
         </button>
       ))}
-      {!earlier?.length && <p>{error ?? (earlier ? "Nothing yet in this folder." : "Looking…")}</p>}
+      {!others?.length && older.length === 0 && (
+        <p>{error ?? (others || !agent ? "Nothing yet in this folder." : "Looking…")}</p>
+      )}
     </nav>
+  );
+}
+
+/** What is in no checkout yet, also from a chat that is gone, a command or a server that was killed. */
+export function PendingChanges(): VNode {
+  const pending = useApi<ChangesInfo[]>("changes", useContext(ChangesContext).version).value ?? [];
+  const [shown, show] = useState<ChangesInfo>();
+  return (
+    <>
+      {pending.length > 0 && (
+        <nav aria-label="Pending changes">
+          <h2>Not applied yet</h2>
+          {pending.map((changes) => (
+            <button key={changes.id} type="button" class="quiet row" onClick={() => show(changes)}>
+              <span>{changes.title}</span>
+              <small>{relativeTime(changes.savedAt)}</small>
+            </button>
+          ))}
+        </nav>
+      )}
+      {shown && (
+        <Dialog title={shown.title} onClose={() => show(undefined)}>
+          <ChangesPanel id={shown.id} />
+        </Dialog>
+      )}
+    </>
   );
 }
 
 export function Limits({ agent, version }: { agent: string; version: unknown }): VNode | null {
   const limits = useApi<UsageLimits>(`agents/${agent}/usage`, version).value;
-  if (!limits?.supported) return null;
+  const title = `Plan limits of ${useShared().nameOf(agent)}`;
+  if (!limits?.available) return null;
   return (
-    <section class="limits" aria-label="Plan limits">
-      <h2>Plan limits {limits.plan && <span class="badge">{limits.plan}</span>}</h2>
+    <section class="limits" aria-label={title}>
+      <h2>
+        {title} {limits.plan && <span class="badge">{limits.plan}</span>}
+      </h2>
       {limits.windows.map(({ name, usedPercent, resetsAt }) => (
         <div key={name} class={usedPercent >= 90 ? "nearly-spent" : ""}>
-          <Meter label={name} value={usedPercent} max={100} text={`${Math.round(usedPercent)}% used`} />
+          <Meter label={name} value={usedPercent} max={100} text={`${percent(usedPercent)} used`} />
           {resetsAt && <small>Resets {relativeTime(resetsAt)}</small>}
         </div>
       ))}
-      {!limits.available && <p>{limits.reason}</p>}
     </section>
   );
 }
@@ -84,4 +130,17 @@ export function Brand(): VNode {
       Reins
     </h1>
   );
+}
+
+export function ThemeButton(): VNode {
+  const [chosen, choose] = useStored("theme", "", localStorage);
+  useEffect(() => {
+    document.documentElement.style.colorScheme = chosen;
+  }, [chosen]);
+  function toggle(): void {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const opposite = system === "dark" ? "light" : "dark";
+    choose(chosen === opposite ? "" : opposite);
+  }
+  return <IconButton icon="theme" label="Switch between light and dark" onClick={toggle} />;
 }

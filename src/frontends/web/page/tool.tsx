@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { useShared } from "./context.ts";
+import type { Answer, Field, ShownCall } from "../protocol.ts";
+import { isWaiting, type ToolPart } from "../turns.ts";
+import { Diffs } from "./diff.tsx";
 import { Icon } from "./icons.tsx";
-import { isWaiting, type ToolPart } from "./turns.ts";
 import { Fold, LongText } from "./widgets.tsx";
-import { fieldsOf, gist } from "./words.ts";
+import { reveal } from "./words.ts";
 
-export type Answer = (key: string, approved: boolean) => void;
+export type OnAnswer = (key: string, answer: Answer) => void;
 
 const WISHES = {
   read: "read a file",
@@ -16,18 +17,27 @@ const WISHES = {
   other: "use a tool",
 };
 
-function stateOf({ result, approved }: ToolPart, hasEnded: boolean): string {
-  if (result?.denied || approved === false) return "Denied";
+const EDIT_WISHES: Record<string, string> = {
+  added: "make a new file",
+  replaced: "replace a file",
+  deleted: "delete a file",
+};
+
+function wishOf({ kind, diffs }: ShownCall): string {
+  const files = new Set(diffs.map(({ path }) => path)).size;
+  return files > 1 ? `change ${files} files` : (EDIT_WISHES[diffs[0]?.status ?? ""] ?? WISHES[kind]);
+}
+
+function stateOf({ result, answer, isCutShort }: ToolPart, hasEnded: boolean): string {
+  if (result?.denied || answer?.approved === false) return "Denied";
+  if (isCutShort) return "Stopped";
   if (result?.isError) return "Failed";
-  if (result) return approved ? "Approved" : "Done";
+  if (result) return answer?.approved ? "Approved" : "Done";
   return hasEnded ? "Unfinished" : "Running";
 }
 
-/** Characters that take no room or turn the text round could hide part of what is approved. */
-const reveal = (text: string): string =>
-  text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
-
-function Fields({ fields }: { fields: [string, string][] }): VNode {
+export function Fields({ fields }: { fields: Field[] }): VNode | null {
+  if (fields.length === 0) return null;
   return (
     <dl class="fields">
       {fields.map(([label, text], index) => (
@@ -42,24 +52,31 @@ function Fields({ fields }: { fields: [string, string][] }): VNode {
   );
 }
 
-function Approval({ part, agent, onAnswer }: { part: ToolPart; agent: string; onAnswer: Answer }): VNode {
-  const { nameOf, setup } = useShared();
-  const { call, question: { key = "", locked } = {} } = part;
+interface ToolProps {
+  part: ToolPart;
+  /** The agent's. */
+  name: string;
+  hasEnded: boolean;
+  onAnswer: OnAnswer;
+}
+
+function Approval({ part: { call, key = "", locked }, name, onAnswer }: ToolProps): VNode {
   // The second half of a double click could land on the next question.
-  const approve = ({ detail }: MouseEvent): unknown => detail < 2 && onAnswer(key, true);
+  const approve = ({ detail }: MouseEvent): unknown => detail < 2 && onAnswer(key, { approved: true });
   return (
     <section class="approval" aria-label="Approval">
       <header>
         <Icon name="shield" />
         <strong role="alert">
-          {nameOf(agent)} wants to {WISHES[call.kind]}
+          {name} wants to {wishOf(call)}
         </strong>
         <code>{call.name}</code>
       </header>
-      <Fields fields={fieldsOf(call, setup.root).map(([label, text]) => [label, reveal(text)])} />
+      <Diffs diffs={call.diffs} />
+      <Fields fields={call.fields.map(([label, text]) => [label, reveal(text)])} />
       <footer>
         <p>{locked ?? "This goes past the posture. Your answer holds for this call alone."}</p>
-        <button type="button" onClick={() => onAnswer(key, false)}>
+        <button type="button" onClick={() => onAnswer(key, { approved: false })}>
           Deny
         </button>
         <button type="button" class="primary" disabled={Boolean(locked)} onClick={approve}>
@@ -70,27 +87,28 @@ function Approval({ part, agent, onAnswer }: { part: ToolPart; agent: string; on
   );
 }
 
-export function Tool(props: { part: ToolPart; agent: string; hasEnded: boolean; onAnswer: Answer }): VNode {
-  const { setup } = useShared();
+export function Tool(props: ToolProps): VNode {
   const { part, hasEnded } = props;
-  const { call, result, question } = part;
+  const { call, result, locked, answer } = part;
   if (isWaiting(part)) return <Approval {...props} />;
   const state = stateOf(part, hasEnded);
+  const output = answer?.approved === false ? "" : result?.output || (result && call.diffs.length === 0 && "(none)");
   const summary = (
     <>
       <Icon name={call.kind} />
       <strong>{call.name}</strong>
-      <code>{gist(call, setup.root)}</code>
+      <code title={call.gist}>{call.gist}</code>
       <span class={`badge ${state.toLowerCase()}`}>{state}</span>
     </>
   );
   return (
     <>
       <Fold class={call.parentId ? "tool nested" : "tool"} summary={summary}>
-        <Fields fields={fieldsOf(call, setup.root)} />
-        {result && <Fields fields={[["output", result.output || "(none)"]]} />}
+        <Diffs diffs={call.diffs} />
+        <Fields fields={call.fields} />
+        {output && <Fields fields={[["output", output]]} />}
       </Fold>
-      {question?.locked && <p class="notice">{question.locked}</p>}
+      {locked && <p class="notice">{locked}</p>}
     </>
   );
 }

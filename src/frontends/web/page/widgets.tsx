@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { useShared } from "./context.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { count } from "./words.ts";
@@ -84,6 +84,31 @@ export function Fold(props: { summary: ComponentChildren; class: string; childre
   );
 }
 
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: ComponentChildren;
+}): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+      <header>
+        <h2 id={titleId} class="dialog-title">
+          {title}
+        </h2>
+        <IconButton icon="close" label="Close" onClick={() => dialog.current?.close()} />
+      </header>
+      {children}
+    </dialog>
+  );
+}
+
 export function Alert({ title, children }: { title: string; children?: ComponentChildren }): VNode {
   return (
     <div class="alert" role="alert">
@@ -96,14 +121,19 @@ export function Alert({ title, children }: { title: string; children?: Component
   );
 }
 
-/** An agent keeps its colour wherever it appears. Steps of the golden angle set neighbours far apart. */
-export const useTint = (agent: string): string =>
-  `--hue:${45 + 137.5 * useShared().agents.findIndex(({ id }) => id === agent)}`;
+export const columnName = (column: number): string => String.fromCharCode("A".charCodeAt(0) + column);
 
-export function Avatar({ agent }: { agent: string }): VNode {
+/** An agent has one colour, and so has a column of a comparison. Steps of the golden angle set neighbours far apart. */
+export function useTint(agent: string, column?: number): string {
+  const { agents } = useShared();
+  return `--hue:${45 + 137.5 * (column ?? agents.findIndex(({ id }) => id === agent))}`;
+}
+
+export function Avatar({ agent, column }: { agent: string; column?: number }): VNode {
+  const name = useShared().nameOf(agent);
   return (
-    <span class="avatar" style={useTint(agent)} aria-hidden="true">
-      {useShared().nameOf(agent).charAt(0)}
+    <span class="avatar" style={useTint(agent, column)} aria-hidden="true">
+      {column === undefined ? name.charAt(0) : columnName(column)}
     </span>
   );
 }
@@ -123,7 +153,7 @@ export function Meter({
     <div class="meter">
       <span>{label}</span>
       <b>{text}</b>
-      <meter aria-label={label} aria-valuetext={text} value={value ?? 0} max={max || 1} />
+      {value === undefined ? <hr /> : <meter aria-label={label} aria-valuetext={text} value={value} max={max || 1} />}
     </div>
   );
 }

@@ -1,7 +1,13 @@
 // How figures, postures and failures are put to the user.
-import type { ErrorKind, Permission, ToolCall, Usage } from "../../../types.ts";
+import type { AgentInfo, ErrorKind, Permission, Usage } from "../../../types.ts";
+import type { Settings, TurnEnd } from "../protocol.ts";
 
 export const count = (value: number): string => value.toLocaleString("en-US");
+
+export const plural = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** Rounded down, so that only what is used up reads "100%". */
+export const percent = (value: number): string => `${Math.floor(value * 10 + 1e-9) / 10}%`;
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.max(Math.round(ms), 0)} ms`;
@@ -23,72 +29,48 @@ export function tokens({ inputTokens, cachedInputTokens, outputTokens }: Usage =
   ];
 }
 
-/** "in 3 hours", "2 days ago". */
-export function relativeTime(time: string): string {
-  const minutes = (Date.parse(time) - Date.now()) / 60_000;
-  if (Number.isNaN(minutes)) return time;
-  if (Math.abs(minutes) < 1) return "now";
-  const units = { day: 1440, hour: 60, minute: 1 };
-  const [unit, size] = Object.entries(units).find(([, size]) => Math.abs(minutes) >= size) as ["day", number];
-  return new Intl.RelativeTimeFormat("en").format(Math.round(minutes / size), unit);
+/** "in 35 hours", "2 days 5 hours ago". */
+export function relativeTime(time: string, now: number = Date.now()): string {
+  const ahead = Date.parse(time) - now;
+  if (Number.isNaN(ahead)) return time;
+  const minutes = Math.round(Math.abs(ahead) / 60_000);
+  if (minutes === 0) return "now";
+  const hours = Math.round(minutes / 60);
+  const days = `${plural(Math.floor(hours / 24), "day")}${hours % 24 ? ` ${plural(hours % 24, "hour")}` : ""}`;
+  const span = minutes < 120 ? plural(minutes, "minute") : hours < 48 ? plural(hours, "hour") : days;
+  return ahead > 0 ? `in ${span}` : `${span} ago`;
 }
 
-export const POSTURES: Record<Permission, string> = {
+/** Characters that take no room or turn the text round could hide part of what is approved or applied. */
+export const reveal = (text: string): string =>
+  text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+
+const ABILITIES: Record<Permission, string> = {
   none: "answers in text and uses no tool",
   "read-only": "can read, and changes no file",
   edit: "can change files in this folder",
   full: "can do anything that you can",
 };
 
-const FAILURES: Record<ErrorKind | "refused" | "timeout", string> = {
-  auth: "is not signed in, or its key was refused. Sign in with its own command, then send again.",
-  billing: "has no credit left.",
-  "invalid-request": "sent a request that its provider refused.",
-  "output-limit": "was cut off at the model's output cap.",
-  "content-filter": "was stopped by its provider's content filter.",
-  unwritable: "could not write a file.",
-  "rate-limit": "has reached a usage limit.",
-  overloaded: "is overloaded. Try again in a moment.",
-  network: "could not reach its model. Check the connection.",
-  "invalid-model": "does not know this model. Choose another.",
-  "context-length": "cannot hold a conversation this long. Start a new one.",
-  "permission-denied": "needed something that this posture does not allow.",
-  "session-not-found": "no longer has this conversation. Start a new one.",
-  "invalid-output": "gave an answer of the wrong shape.",
-  "check-failed": "did not make the check pass.",
-  incomplete: "ended before it had finished its answer.",
-  "budget-exceeded": "was stopped, because the budget is spent.",
-  crashed: "crashed.",
-  unknown: "failed.",
-  refused: "could not start.",
-  timeout: "ran out of time.",
+export function abilityOf({ agent: id, permission, workspace }: Settings, agent?: AgentInfo, mayAsk = false): string {
+  const name = agent?.name ?? id;
+  if (permission === "edit" && workspace === "copy") return `${name} edits a copy, and you apply what you want of it.`;
+  if (agent?.widened && (permission === "none" || permission === "read-only"))
+    return `${name} can do all that the server's flags and config approve, which may change files.`;
+  return `${name} ${ABILITIES[permission]}${mayAsk ? " unless you approve it" : ""}.`;
+}
+
+/** For the ends whose error, if there is one, does not say it all. */
+export const ENDINGS: Partial<Record<TurnEnd["status"], (name: string) => string>> = {
+  refused: (name) => `${name} could not start.`,
+  timeout: (name) => `${name} ran out of time.`,
+  interrupted: () => "The server ended during this turn. What the agent had done by then is not undone.",
+  unanswered: (name) => `${name} has stored no answer for this turn. It was stopped, or it failed.`,
 };
 
-export const failure = (name: string, kind: string): string =>
-  `${name} ${FAILURES[kind as ErrorKind] ?? FAILURES.unknown}`;
-
-type Field = [label: string, text: string];
-
-function leavesOf(value: unknown, label: string): Field[] {
-  if (typeof value !== "object" || value === null) return [[label || "input", String(value)]];
-  const entries = Object.entries(value);
-  const isFlatList = Array.isArray(value) && value.every((item) => typeof item !== "object");
-  if (entries.length === 0 || isFlatList) return [[label || "input", JSON.stringify(value)]];
-  if (Array.isArray(value) && value.length === 1) return leavesOf(value[0], label);
-  return entries.flatMap(([key, inner]) => leavesOf(inner, label ? `${label}.${key}` : key));
-}
-
-/** A call's input as labelled text, so that a command or a file's content reads as it is, without JSON's escapes. */
-export function fieldsOf({ input }: ToolCall, root: string): Field[] {
-  return leavesOf(input ?? "", "").map(([label, text]) => {
-    const isOwnPath = /path$/i.test(label) && text.startsWith(`${root}/`);
-    return [label, isOwnPath ? `.${text.slice(root.length)}` : text];
-  });
-}
-
-/** The one line that says most about a call. */
-export function gist(call: ToolCall, root: string): string {
-  const fields = fieldsOf(call, root);
-  const [, text = ""] = fields.find(([label]) => /command|cmd|path|pattern|query|url/i.test(label)) ?? fields[0] ?? [];
-  return text.slice(0, 1000).replaceAll(`${root}/`, "").replace(/\s+/g, " ");
-}
+export const TROUBLES: Partial<Record<ErrorKind, string>> = {
+  "rate-limit": "A usage limit is reached",
+  overloaded: "The provider is overloaded",
+  network: "The model cannot be reached",
+  auth: "The sign-in was refused",
+};

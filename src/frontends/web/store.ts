@@ -1,0 +1,56 @@
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { claim } from "../../admin-changes.ts";
+import { digest, isRecord } from "../../util/objects.ts";
+import { stateDir, writePrivateFile } from "../../util/paths.ts";
+import { parseJson } from "../../util/text.ts";
+import { notify } from "../../util/timing.ts";
+import type { Entry, ThreadSummary } from "./protocol.ts";
+
+/**
+ * The threads of one folder, on disk. A stored format: `ID.json` has `version` and a thread's summary, and `ID.jsonl` its
+ * log. A write that fails does not stop a turn, whose log is in memory too.
+ */
+export class ThreadStore {
+  readonly #folder: string;
+
+  /** Servers with the same `identity` that run at once each get a folder of their own. */
+  constructor(identity: unknown) {
+    const folderAt = (place: number): string => join(stateDir(), "ui", `${digest(identity).slice(0, 24)}-${place}`);
+    let place = 0;
+    while (!claim(folderAt(place), "session")) place++;
+    this.#folder = folderAt(place);
+  }
+
+  /** Newest first. */
+  summaries(): ThreadSummary[] {
+    return readdirSync(this.#folder)
+      .filter((name) => name.endsWith(".json"))
+      .map((name) => parseJson(readFileSync(join(this.#folder, name), "utf8")))
+      .flatMap((stored) => (isRecord(stored) && stored.version === 1 ? (stored.thread as ThreadSummary) : []))
+      .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+  }
+
+  save(thread: ThreadSummary): void {
+    notify((text) => writePrivateFile(this.#fileOf(thread.id, "json"), text), JSON.stringify({ version: 1, thread }));
+  }
+
+  /** A line that was half written is skipped. */
+  entries(id: string): Entry[] {
+    const file = this.#fileOf(id, "jsonl");
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
+    return lines.flatMap((line) => (parseJson(line) as Entry | undefined) ?? []);
+  }
+
+  append(id: string, entry: Entry): void {
+    notify((line) => appendFileSync(this.#fileOf(id, "jsonl"), line, { mode: 0o600 }), `\n${JSON.stringify(entry)}`);
+  }
+
+  remove(id: string): void {
+    for (const extension of ["json", "jsonl"]) rmSync(this.#fileOf(id, extension), { force: true });
+  }
+
+  #fileOf(id: string, extension: string): string {
+    return join(this.#folder, `${id}.${extension}`);
+  }
+}
