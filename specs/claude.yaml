@@ -14,6 +14,8 @@ notes:
   - Claude Code replaces `${NAME}` in the settings of an MCP server with that variable.
   - "`tools.allow: [Agent]` adds subagents, which have the same tools. A tool that asks first, such as WebFetch, needs
     `tools.approve`."
+  - A run on a process that has served another starts with a fixed note of about 500 bytes, which says that `/clear`
+    was run.
   - The cost is Claude Code's own figure, which is a guess for a model that it does not know.
   - As root, `full` needs `IS_SANDBOX=1` in the environment. Reins never sets it for you.
   - Plan limits, the reset time of a used-up plan and cloud logins were not run against a real account.
@@ -59,7 +61,8 @@ transports:
     args: [-p, --verbose, --include-partial-messages, --input-format, stream-json, --output-format, stream-json,
       --settings, "{dir}/settings.json"]
     # A background subagent would outlive the result, and memory would carry one run into the next.
-    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1", CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }
+    # A process may outlive its run, whose conversation must be on disk by then.
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1", CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", CLAUDE_CODE_EAGER_FLUSH: "1" }
     files: { settings.json: {} }
     also:
       # Only --tools contains: --allowedTools merely approves.
@@ -185,6 +188,11 @@ transports:
         .claude/settings.local.json, .claude/rules, .claude/agents, .claude/skills, .claude/commands,
         .claude/output-styles, "{home}/CLAUDE.md", "{home}/settings.json", "{home}/rules", "{home}/agents",
         "{home}/skills", "{home}/commands", "{home}/output-styles", "{home}/.credentials.json"]
+      reset:
+        send: { type: user, message: { role: user, content: /clear } }
+        expect: { type: conversation_reset }
+        until: { type: result }
+        sessionRef: $.session_id
     stream:
       rules:
         - { use: stream-json, except: [usage] }
@@ -296,7 +304,7 @@ history:
     - { when: { type: [user, assistant] }, emit: { type: conversation, sessionRef: $.sessionId, cwd: $.cwd } }
     # One answer is stored as a record for each block, all with its id.
     - when: { type: [user, assistant], isSidechain: false, isMeta: [false, null], isCompactSummary: null }
-      unless: { message.model: <synthetic> }
+      unless: [{ message.model: <synthetic> }, { message.content: { $match: ^<command-name>/clear< } }]
       emit: { type: entry, id: { $first: [$.message.id, $.uuid] }, role: $.type, timestamp: $.timestamp }
     - when: { type: user, message.content: { $match: ^<command-(name|message)> } }
       emit:

@@ -307,8 +307,10 @@ transports:
           - when: { ownHome: false, resume: null }
             unless: *trusted
             turn: { params: { prompt: [{ type: text, text: "{instructions}" }] } }
-    # No `conversation`: a new one lists the folder's files to any depth, as far as ignore files let it.
     warm:
+      conversation: [GEMINI.md, .gitignore, .geminiignore, .git/info/exclude, "{home}/.gemini/GEMINI.md"]
+      listing: 100
+      unlisted: [node_modules]
       process: [*settings, .gemini/.env, .env, "{home}/.gemini/settings.json", "{home}/.gemini/oauth_creds.json"]
     plugin:
       usage: false

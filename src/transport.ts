@@ -79,6 +79,8 @@ export interface ConversationRequest {
   /** Whether the caller decides tool calls through `onApproval`. */
   approvals: boolean;
   mcp: Record<string, McpServer>;
+  /** For `cli`: whether the process is to stay after its turn, for the spec's `warm.reset`. @hidden */
+  keepsProcess?: boolean;
   /** The fragments' `session` maps, merged. */
   params: Record<string, unknown>;
 }
@@ -86,6 +88,8 @@ export interface ConversationRequest {
 export interface Conversation {
   /** Set it when the conversation takes one turn only: a session then resumes on a new one. */
   readonly singleTurn?: boolean;
+  /** The id under which the vendor has stored it before any turn. Reins deletes that if no turn follows. @hidden */
+  readonly storedAs?: string;
   /**
    * Resolves when the turn is over. Once `turn.signal` aborts, it interrupts the turn and its running command, and
    * resolves when they have ended; if it has not within `killGraceMs`, Reins ends the process.

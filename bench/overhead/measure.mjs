@@ -1,27 +1,17 @@
 // Times a row's contestants in blocks of back-to-back runs.
 import assert from "node:assert";
-import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { script } from "../../dist/testing.js";
 import { inTime, startModelProcess } from "../support.mjs";
+import { heldMiB } from "./memory.mjs";
 
 const THINK_MS = 400;
+const WEIGH_EVERY_MS = 500;
 
 function askModel() {
   const answer = randomUUID().slice(0, 8);
   return { prompt: `Answer. ${script({ text: answer, thinkMs: THINK_MS })}`, answer, thinkMs: THINK_MS };
-}
-
-/** The resident memory, in MiB, of all processes below this one but the model. */
-function heldMiB(modelPid) {
-  const all = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss=,comm="], { encoding: "utf8" })
-    .split("\n")
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([pid, , , name]) => Number(pid) !== modelPid && name !== "ps");
-  const below = (parent) =>
-    all.filter(([, ppid]) => ppid === parent).reduce((sum, [pid, , rss]) => sum + Number(rss) + below(pid), 0);
-  return below(String(process.pid)) / 1024;
 }
 
 /** Each block opens the contestant anew and closes it, so none of its work can land in another's time. */
@@ -29,6 +19,11 @@ async function block(contestant, ask, modelPid) {
   const times = [];
   let from = performance.now();
   const { run, close } = await inTime(contestant.open());
+  let peakMiB;
+  const weigh = () => {
+    peakMiB = Math.max(peakMiB ?? 0, heldMiB(modelPid));
+  };
+  const scales = contestant.isWeighed && setInterval(weigh, WEIGH_EVERY_MS);
   try {
     while (times.length < contestant.runs) {
       const { prompt, answer, thinkMs = 0 } = ask();
@@ -38,10 +33,11 @@ async function block(contestant, ask, modelPid) {
       times.push(now - from - thinkMs);
       from = now;
     }
-    if (!close) return { times };
+    if (!close || scales) return { times, peakMiB };
     await sleep(300);
     return { times, idleMiB: heldMiB(modelPid) };
   } finally {
+    clearInterval(scales);
     await close?.();
   }
 }
@@ -50,9 +46,17 @@ const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil
 
 function summarise(blocks, warmUps) {
   const [{ times, idleMiB }] = blocks;
+  const peakMiB = Math.max(...blocks.map((each) => each.peakMiB)) || undefined;
   // A contestant that keeps nothing between runs warms up only once.
   const warm = blocks.flatMap((each, index) => each.times.slice(index === 0 || "idleMiB" in each ? warmUps : 0));
-  return { median: percentile(warm, 0.5), p95: percentile(warm, 0.95), cold: times[0], runs: warm.length, idleMiB };
+  return {
+    median: percentile(warm, 0.5),
+    p95: percentile(warm, 0.95),
+    cold: times[0],
+    runs: warm.length,
+    idleMiB,
+    peakMiB,
+  };
 }
 
 export async function measure(id, { title, contestants: make, ask = askModel, targets }) {

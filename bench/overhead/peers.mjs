@@ -1,50 +1,20 @@
 // Each peer as its own documentation uses it, on the launch that Reins would make.
 import { join } from "node:path";
-import { query, startup } from "@anthropic-ai/claude-agent-sdk";
-import { Codex } from "@openai/codex-sdk";
+import { startup } from "@anthropic-ai/claude-agent-sdk";
 import { createCodexAppServer } from "ai-sdk-provider-codex-cli";
 import { KEY, outputOf, quoted, shellScript } from "../support.mjs";
+import { answerOf, claudeOptions } from "./claude-sdk.mjs";
 import { ahead } from "./floors.mjs";
 
+export { claudeSdk } from "./claude-sdk.mjs";
+export { codexSdk } from "./codex-sdk.mjs";
+
 const commandOf = (name) => join(import.meta.dirname, "../node_modules", name, "dist/cli.js");
-const valuesOf = (flag, args) => args.filter((_, index) => args[index - 1] === flag);
-
-const claudeOptions = ({ command, args, env, cwd }) => ({
-  pathToClaudeCodeExecutable: command,
-  cwd,
-  env,
-  model: valuesOf("--model", args)[0],
-  settings: valuesOf("--settings", args)[0],
-  settingSources: [],
-  strictMcpConfig: true,
-  tools: ["Read", "Grep", "Glob"],
-  permissionMode: "dontAsk",
-  systemPrompt: { type: "preset", preset: "claude_code" },
-  verbatimPrompts: true,
-  extraArgs: { restricted: null },
-});
-
-/** Resolves at the result, without waiting for the process to exit. */
-const answerOf = (messages) =>
-  new Promise((resolve, reject) => {
-    const read = async () => {
-      for await (const message of messages) if (message.type === "result") resolve(message.result);
-    };
-    read().then(() => reject(new Error("The SDK gave no result.")), reject);
-  });
-
-export const claudeSdk = (launch) => ({ run: (prompt) => answerOf(query({ prompt, options: claudeOptions(launch) })) });
 
 export function claudeSdkStartup(launch) {
   const prepare = () => startup({ options: claudeOptions(launch) });
   const { run, unused } = ahead(prepare, (spare, prompt) => answerOf(spare.query(prompt)));
   return { run, close: async () => (await unused()).close() };
-}
-
-export function codexSdk({ command, args, env, cwd, params }) {
-  const codex = new Codex({ codexPathOverride: command, env, configOverrides: valuesOf("-c", args) });
-  const options = { model: params.session.model, workingDirectory: cwd };
-  return { run: async (prompt) => (await codex.startThread(options).run(prompt)).finalResponse };
 }
 
 export function codexProvider({ command, args, env, cwd, params }) {

@@ -1,5 +1,8 @@
 // Who meets whom, and what Reins has to reach.
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { createReins } from "../../dist/index.js";
+import { script } from "../../dist/testing.js";
 import { standIn } from "../stand-in.mjs";
 import { CLI, checkout, KEY, outputOf } from "../support.mjs";
 import { copiesRow } from "./copies.mjs";
@@ -50,7 +53,7 @@ const acpRow = (agent, name) => ({
   targets: ({ reins, peer }) => [less(reins, peer, 10)],
 });
 
-const codexRow = (title, extra, name, open, times) => ({
+const codexRow = (title, extra, name, open, targets) => ({
   title,
   contestants: on(
     "codex",
@@ -61,7 +64,63 @@ const codexRow = (title, extra, name, open, times) => ({
     }),
     extra,
   ),
-  targets: ({ reins, peer }) => [less(reins, peer, times)],
+  targets,
+});
+
+const nearFloor = ({ reins, floor }) => [less(reins, floor, 1 / 1.15)];
+
+function inProgram(client, given) {
+  const [program, env] = [join(import.meta.dirname, "once.mjs"), { ...process.env, GIVEN: JSON.stringify(given) }];
+  return { run: (prompt) => outputOf({ command: process.execPath, args: [program, client, prompt], env }) };
+}
+
+const onceRow = (agent, name, sdk) => ({
+  title: `A program that runs ${name} once`,
+  contestants: on(agent, (launch, options) => ({
+    reins: contestant("Reins", () => inProgram("reins", options), 9),
+    peer: contestant(sdk, () => inProgram(agent, launch), 9),
+  })),
+  targets: ({ reins, peer }) => [less(reins, peer, 1)],
+});
+
+const LOAD = { runs: 64, atOnce: 16, reads: 3, thinkMs: 100 };
+
+function askForReads() {
+  const { runs, atOnce, reads, thinkMs } = LOAD;
+  const answer = randomUUID().slice(0, 8);
+  const prompt = `Read. ${script({ steps: Array(reads).fill({ read: "README.md" }), text: answer, thinkMs })}`;
+  return { prompt, answer, thinkMs: (runs / atOnce) * (reads + 1) * thinkMs };
+}
+
+/** A client whose one run is the whole load. */
+function underLoad(name, open) {
+  async function openLoaded() {
+    const client = await open();
+    async function run(prompt) {
+      const answers = new Set();
+      let left = LOAD.runs;
+      const lane = async () => {
+        while (left-- > 0) answers.add(await client.run(prompt));
+      };
+      await Promise.all(Array.from({ length: LOAD.atOnce }, lane));
+      return [...answers].join(", ");
+    }
+    return { ...client, run };
+  }
+  return { ...contestant(name, openLoaded, 1, 0), isWeighed: true };
+}
+
+const loadRow = (agent, name, sdk, open, timesLessMemory) => ({
+  title: `${LOAD.runs} runs of ${LOAD.reads} reads on ${name}, ${LOAD.atOnce} at once`,
+  ask: askForReads,
+  contestants: on(agent, (launch, options) => ({
+    reins: underLoad("Reins", () => openLibrary(options)),
+    peer: underLoad(sdk, () => open(launch)),
+  })),
+  targets: ({ reins, peer }) => [
+    less(reins, peer, 2),
+    { against: `${sdk}, peak memory`, reins: reins.peakMiB, other: peer.peakMiB, times: timesLessMemory, unit: "MiB" },
+  ],
 });
 
 const added = (whole, bare) => ({
@@ -78,16 +137,20 @@ export const ROWS = {
       spare: contestant("Agent SDK `startup()`", () => peers.claudeSdkStartup(launch)),
       floor: contestant("By hand: a process started ahead", () => floors.claudeAhead(launch)),
     })),
-    targets: ({ reins, peer, spare }) => [less(reins, peer, 4), less(reins, spare, 1)],
+    targets: ({ reins, peer, spare }) => [less(reins, peer, 5), less(reins, spare, 1.25)],
   },
-  codex: codexRow("`run()` on Codex", {}, "Codex SDK", peers.codexSdk, 3),
+  codex: codexRow("`run()` on Codex", {}, "Codex SDK", peers.codexSdk, ({ reins, peer }) => [less(reins, peer, 3)]),
   "codex-ephemeral": codexRow(
     "`run()` on Codex, `persist: false`",
     { persist: false },
     "`ai-sdk-provider-codex-cli`",
     peers.codexProvider,
-    2,
+    nearFloor,
   ),
+  "claude-once": onceRow("claude", "Claude Code", "Agent SDK"),
+  "codex-once": onceRow("codex", "Codex", "Codex SDK"),
+  "claude-load": loadRow("claude", "Claude Code", "Agent SDK", peers.claudeSdk, 1 / 1.25),
+  "codex-load": loadRow("codex", "Codex", "Codex SDK", peers.codexSdk, 2),
   gemini: acpRow("gemini", "Gemini"),
   qwen: acpRow("qwen", "Qwen"),
   opencode: acpRow("opencode", "OpenCode"),
@@ -115,7 +178,7 @@ export const ROWS = {
         floor: contestant("By hand: a process for each run", () => floors.acpOnce(launch), SLOW_RUNS),
       };
     }),
-    targets: ({ reins, peer }) => [less(reins, peer, 2)],
+    targets: nearFloor,
   },
   stream: {
     title: `Reading ${STREAM_EVENTS.toLocaleString("en")} records`,
@@ -130,6 +193,9 @@ export const ROWS = {
     },
     targets: ({ reins, floor }) => [less(reins, floor, 0.5)],
   },
+};
+
+export const EDIT_ROWS = {
   copy: copiesRow(1, contestant, less),
   "copy-large": copiesRow(10, contestant, less),
 };

@@ -1,27 +1,84 @@
+import { compileMatch, compilePath, textOf } from "../rules/expressions.ts";
 import { readRecords } from "../rules/records.ts";
 import { compileRules } from "../rules/rules.ts";
 import { asText } from "../rules/template.ts";
-import type { Report, Transport, Turn } from "../transport.ts";
-import { onAbort } from "../util/timing.ts";
+import type { TransportSpec } from "../spec/schema.gen.ts";
+import type { Report, Transport, Turn, VendorProcess } from "../transport.ts";
+import { ignore, onAbort } from "../util/timing.ts";
 
-/** The generic runner: one process for one turn, with its input on standard input and its records on standard output. */
+type Reset = NonNullable<NonNullable<TransportSpec["warm"]>["reset"]>;
+
+/** One reading of a process's output, for whoever is listening at the time. */
+class Output {
+  readonly #vendor: VendorProcess;
+  readonly #section: TransportSpec;
+  #onRecord: Turn["record"] = ignore;
+  #onStray: (line: string) => void = ignore;
+  #ended: Promise<unknown> | undefined;
+
+  constructor(vendor: VendorProcess, section: TransportSpec) {
+    this.#vendor = vendor;
+    this.#section = section;
+  }
+
+  /** Takes the place of the listener before it. Resolves when the process has ended. */
+  listen(onRecord: Turn["record"], onStray: (line: string) => void = ignore): Promise<unknown> {
+    [this.#onRecord, this.#onStray] = [onRecord, onStray];
+    this.#ended ??= readRecords(
+      this.#vendor.stdout,
+      this.#section.stream?.format,
+      (raw, line) => this.#onRecord(raw, line),
+      (line) => this.#onStray(line),
+    ).then(() => this.#vendor.exited);
+    return this.#ended;
+  }
+}
+
+/** Starts a new conversation in a process that has had one. Resolves with its id, where the spec tells it. */
+function reset(vendor: VendorProcess, output: Output, { send, expect, until, sessionRef }: Reset): Promise<string> {
+  const [confirms, ends] = [compileMatch(expect), compileMatch(until)];
+  let isConfirmed = false;
+  vendor.stdin.write(`${JSON.stringify(send)}\n`);
+  return new Promise((resolve, reject) => {
+    const fail = (): void => reject(new Error("The vendor did not start a new conversation."));
+    const hear = (record: unknown): void => {
+      isConfirmed ||= confirms(record);
+      if (!ends(record)) return;
+      if (isConfirmed) resolve(sessionRef ? textOf(compilePath(sessionRef)(record)) : "");
+      else fail();
+    };
+    output.listen(hear).then(fail, fail);
+  });
+}
+
+/** The generic runner: a prompt goes to standard input, and its records come on standard output. */
 export const cliTransport: Transport = {
   name: "cli",
   singleTurn: true,
   rulesOnly: true,
   async connect({ spawn, section }) {
     const vendor = spawn();
+    const output = new Output(vendor, section);
     const logRules = compileRules(section.stream?.stderr ?? []);
-    const turn = async ({ stdin, record, report, signal }: Turn): Promise<void> => {
+    let isUsed = false;
+
+    async function turn({ stdin, record, report, signal }: Turn, keepsProcess: boolean): Promise<void> {
+      isUsed = true;
       onAbort(signal, () => void vendor.stop());
-      vendor.stdin.end(typeof stdin === "object" ? `${JSON.stringify(stdin)}\n` : asText(stdin));
-      const stray = (line: string): void => {
+      vendor.stdin[keepsProcess ? "write" : "end"](
+        typeof stdin === "object" ? `${JSON.stringify(stdin)}\n` : asText(stdin),
+      );
+      await output.listen(record, (line) => {
         const isKnown = logRules({ line }, (emitted, raw) => report(emitted as Report, raw));
         if (!isKnown) report({ type: "notice", message: line });
-      };
-      await readRecords(vendor.stdout, section.stream?.format, record, stray);
-      await vendor.exited;
+      });
+    }
+
+    return {
+      async open({ keepsProcess = false }) {
+        const storedAs = isUsed ? await reset(vendor, output, section.warm?.reset as Reset) : undefined;
+        return { singleTurn: true, storedAs, turn: (each) => turn(each, keepsProcess) };
+      },
     };
-    return { open: async () => ({ singleTurn: true, turn }) };
   },
 };

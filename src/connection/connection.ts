@@ -24,6 +24,7 @@ export class Connection {
   readonly #listeners = new Set<ProcessListener>();
   #child: Child | undefined;
   #isRetired = false;
+  #hasBeenHeard = false;
   #stopping: Promise<void> | undefined;
 
   constructor(launch: ContainedLaunch) {
@@ -50,10 +51,18 @@ export class Connection {
     this.#isRetired = true;
   };
 
+  /** What it wrote to standard error ahead of its first turn. What came later belongs to other runs. */
+  get earlyStderr(): string {
+    return this.#hasBeenHeard ? "" : (this.#child?.stderrTail ?? "");
+  }
+
   /** Returns the way to stop listening. */
   listen(listener: ProcessListener): () => void {
     this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return () => {
+      this.#hasBeenHeard = true;
+      this.#listeners.delete(listener);
+    };
   }
 
   stop(): Promise<void> {

@@ -11,7 +11,12 @@ import { importsOf } from "../vendor/instructions.ts";
 /** Past this many files a look would cost more than it saves, and nothing counts as fresh. */
 const MOST_FILES = 2000;
 
-const unknown = (): string => `unknown ${Math.random()}`;
+const UNKNOWN = "\0unknown";
+
+const unknown = (): string => `${UNKNOWN} ${Math.random()}`;
+
+/** Whether a stamp can ever equal another. */
+export const isKnown = (stamp: string): boolean => !stamp.includes(UNKNOWN);
 
 const imports = new Map<string, string[]>();
 
@@ -51,15 +56,16 @@ export function filesStamp({ cwd, home, env, command }: Installation, names: str
   return stamps.join("\n");
 }
 
-/** A value that changes with the names under `cwd`, down to `depth`. */
-function listingStamp(cwd: string, depth: number): string {
+/** A value that changes with the names under `cwd`, down to `depth`, and with the ignore files among them. */
+function listingStamp(cwd: string, depth: number, unlisted: string[]): string {
   const names: string[] = [];
   const list = (folder: string, level: number): void => {
     for (const entry of level < depth && names.length <= MOST_FILES
       ? readdirSync(folder, { withFileTypes: true })
       : []) {
-      names.push(join(folder, entry.name));
-      if (entry.isDirectory() && entry.name !== ".git") list(join(folder, entry.name), level + 1);
+      const path = join(folder, entry.name);
+      names.push(/^\.\w*ignore$/.test(entry.name) ? `${path} ${fileIdentity(path)}` : path);
+      if (entry.isDirectory() && !unlisted.includes(entry.name)) list(path, level + 1);
     }
   };
   try {
@@ -78,13 +84,18 @@ async function gitStamp(cwd: string): Promise<string> {
   return config + (await gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
 }
 
-/** A value that changes with anything that the vendor reads as it starts and opens a conversation. */
-export async function contextStamp({ installation, section }: Launch): Promise<string> {
-  const { process = [], conversation = [], git, listing = 0 } = section.warm ?? {};
-  const status = git ? gitStamp(installation.cwd) : "";
-  return (
-    filesStamp(installation, [...process, ...conversation]) + listingStamp(installation.cwd, listing) + (await status)
-  );
+/** A value that changes with the files that the vendor reads as it starts and opens a conversation. */
+export function startStamp({ installation, section }: Launch): string {
+  const { process = [], conversation = [] } = section.warm ?? {};
+  return filesStamp(installation, [...process, ...conversation]);
+}
+
+/** The same, with all else that it reads then. */
+export async function contextStamp(launch: Launch): Promise<string> {
+  const { git, listing = 0, unlisted = [] } = launch.section.warm ?? {};
+  const { cwd } = launch.installation;
+  const status = git ? gitStamp(cwd) : "";
+  return startStamp(launch) + listingStamp(cwd, listing, [".git", ...unlisted]) + (await status);
 }
 
 /** Changes when a folder is replaced. A process that works in the old one would write where nobody looks. */

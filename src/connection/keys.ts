@@ -1,4 +1,4 @@
-import { wideningOf } from "../launch/posture.ts";
+import { couldWrite, wideningOf } from "../launch/posture.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import { digest, memoize } from "../util/objects.ts";
 import { folderIdentity } from "./freshness.ts";
@@ -9,6 +9,16 @@ import { folderIdentity } from "./freshness.ts";
  */
 export function needsOwnProcess({ options, bridge }: ContainedLaunch): boolean {
   return options.permission === "full" || Boolean(wideningOf(options) || bridge);
+}
+
+/**
+ * Whether the process can be reset to serve another run. It then must have had no shell, MCP server, hook or plugin,
+ * whose state a reset would not clear.
+ */
+export function isResettable(launch: ContainedLaunch): boolean {
+  const { transport, section, options, isSession } = launch;
+  const holdsState = needsOwnProcess(launch) || couldWrite({ ...options, permission: "read-only" });
+  return Boolean(transport.rulesOnly && section.warm?.reset) && !holdsState && !isSession && !options.resume;
 }
 
 /** Equal for launches that one process can serve. */

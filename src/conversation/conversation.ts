@@ -4,7 +4,7 @@ import type { ConnectionPool } from "../connection/pool.ts";
 import { TurnError } from "../errors.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import type { EventBody } from "../types.ts";
-import { ignore, unlessAborted } from "../util/timing.ts";
+import { unlessAborted } from "../util/timing.ts";
 import { Turn, type TurnControls, type TurnResult } from "./turn.ts";
 import { type Place, queueAt, type Speaker } from "./turn-order.ts";
 
@@ -117,15 +117,15 @@ export class Conversation implements Speaker {
 
   async close(keepsProcess = false): Promise<void> {
     const place = this.#lastPlace;
-    if (this.#open && keepsProcess) this.#pool.keep(this.#open.channel.connection, this.#open.launch);
-    await this.giveWay();
+    await this.giveWay(keepsProcess);
     place?.leave(false);
   }
 
-  async giveWay(): Promise<void> {
-    const channel = this.#open?.channel;
+  async giveWay(keepsProcess = false): Promise<void> {
+    const open = this.#open;
     this.#open = undefined;
-    if (channel) await this.#pool.release(channel, this.#sessionRef);
+    if (open && keepsProcess) await this.#pool.releaseAndKeep(open.channel, open.launch, this.#sessionRef);
+    else if (open) await this.#pool.release(open.channel, this.#sessionRef);
   }
 
   /** One that is not stored lives only in its process, so no other run can join it. */
@@ -153,9 +153,7 @@ export class Conversation implements Speaker {
         `The conversation cannot go on in a new process: ${why}. Call reset() to start anew.`,
       );
     }
-    this.#open = { channel: await this.#pool.take(launch), launch };
-    if (!this.isSession && !this.#hasHistory)
-      void this.#open.channel.ready.then(() => this.#pool.expectMore(launch), ignore);
+    this.#open = { channel: await this.#pool.take(launch, !this.isSession && !this.#hasHistory), launch };
     return this.#open.channel;
   }
 }

@@ -198,7 +198,7 @@ export class Turn {
       excusing: (wait) => this.#deadlines.excusing(wait),
     });
     // A spare may have complained before anyone listened.
-    if (channel.isWarm && !this.#launch.transport.shared) this.#stderr.write(connection.child?.stderrTail ?? "");
+    if (channel.isWarm && !this.#launch.transport.shared) this.#stderr.write(connection.earlyStderr);
   }
 
   /** Ends the process now if it serves no other run, else with its last one. */
@@ -284,8 +284,10 @@ export class Turn {
   #onEnd(): void {
     this.#linger?.wait();
     // A warm run does not wait for the exit: the spec's `warm` vouches that its first result is its last.
-    const isOver = this.#linger && this.#channel?.isWarm && this.#transcript.end === "completed";
+    const channel = this.#channel;
+    const isOver = this.#linger && (channel?.isWarm || channel?.keepsProcess) && this.#transcript.end === "completed";
     if (isOver && !this.#sideFiles.some((file) => file.isRead("after"))) this.#cutShort.resolve();
+    else channel?.letProcessEnd();
   }
 
   #inWords({ status, error }: Verdict): Verdict {

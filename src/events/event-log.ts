@@ -1,16 +1,32 @@
 import type { AgentEvent, EventBody } from "../types.ts";
 import { notify } from "../util/timing.ts";
 
+const PAGE_EVENTS = 10_000;
+
+/** Few runs need it, and to load it would slow every start. */
+const zlib = () => process.getBuiltinModule("node:zlib");
+
+function packed(events: AgentEvent[]): Buffer | AgentEvent[] {
+  try {
+    return zlib().deflateRawSync(JSON.stringify(events), { level: 1 });
+  } catch {
+    // A plugin's own record may be no JSON.
+    return events;
+  }
+}
+
 /** A run's events, for any number of readers, each from the first. */
 export class EventLog implements AsyncIterable<AgentEvent> {
-  readonly #events: AgentEvent[] | undefined;
+  /** All but the last two are packed, since their readers have mostly moved on. */
+  readonly #pages: (AgentEvent[] | Buffer)[] = [];
+  #newest: AgentEvent[] | undefined;
   readonly #onEvent: ((event: AgentEvent) => void) | undefined;
   #waiting: (() => void)[] = [];
   #isOver = false;
 
   /** Without `keep` nobody can read later, so nothing is stored. */
   constructor(keep: boolean, onEvent?: (event: AgentEvent) => void) {
-    this.#events = keep ? [] : undefined;
+    if (keep) this.#addPage();
     this.#onEvent = onEvent;
   }
 
@@ -20,7 +36,7 @@ export class EventLog implements AsyncIterable<AgentEvent> {
     const event = body as AgentEvent;
     event.at = Date.now();
     this.#isOver = event.type === "session.ended";
-    this.#events?.push(event);
+    if (this.#newest?.push(event) === PAGE_EVENTS) this.#addPage();
     if (this.#onEvent) notify(this.#onEvent, event);
     if (this.#waiting.length === 0) return;
     for (const wake of this.#waiting.splice(0)) wake();
@@ -28,13 +44,26 @@ export class EventLog implements AsyncIterable<AgentEvent> {
 
   // By hand rather than as a generator, which costs three promises an event.
   [Symbol.asyncIterator](): AsyncIterator<AgentEvent> {
-    let position = 0;
+    let [page, position, events] = [0, 0, this.#read(0)];
     const next = (): Promise<IteratorResult<AgentEvent>> => {
-      const value = this.#events?.[position];
+      if (position === PAGE_EVENTS) [position, events] = [0, this.#read(++page)];
+      const value = events[position];
       if (value) position++;
       if (value || this.#isOver) return Promise.resolve(value ? { value, done: false } : { value, done: true });
       return new Promise<void>((wake) => this.#waiting.push(wake)).then(next);
     };
     return { next };
+  }
+
+  #read(page: number): AgentEvent[] {
+    const stored = this.#pages[page] ?? [];
+    return Array.isArray(stored) ? stored : JSON.parse(String(zlib().inflateRawSync(stored)));
+  }
+
+  #addPage(): void {
+    const older = this.#pages.length - 2;
+    if (older >= 0) this.#pages[older] = packed(this.#pages[older] as AgentEvent[]);
+    this.#newest = [];
+    this.#pages.push(this.#newest);
   }
 }

@@ -7,12 +7,13 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { createReins } from "../../src/index.ts";
 import { rig } from "../support/contract-rig.js";
+import { coverageOf } from "../support/depth.js";
 import { checkout, git, lacksVendor, writeFiles } from "../support/index.js";
 import { treeOf } from "../workspace/support.js";
 
 const specs = (await createReins({ config: false })).specs().filter(({ verified }) => verified?.version);
-// Cline refuses these options below `full`. `npm test` keeps to the transport that a run takes by default.
-const isLeftOut = ({ id, auto }, transport) => id === "cline" || (process.env.TEST_VENDORS && transport !== auto?.[0]);
+// Cline refuses these options below `full`.
+const isLeftOut = (spec, transport) => spec.id === "cline" || coverageOf(spec, transport) !== "whole";
 const ways = specs.flatMap((spec) =>
   Object.entries(spec.transports).flatMap(([transport, { options }]) =>
     options.mcp && !spec.verify.notCheckable?.[transport] && !isLeftOut(spec, transport) ? { spec, transport } : [],

@@ -34,13 +34,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { autoTransports, Registry } from "../../src/spec/registry.ts";
 import { newWord, scriptedCall } from "../../src/verify/bench.ts";
-import { CHECKS, verify } from "../../src/verify/index.ts";
-import { FAULT_CHECKS } from "../../src/verify/model-faults.ts";
+import { verify } from "../../src/verify/index.ts";
 import { OPTION_CHECKS } from "../../src/verify/options.ts";
-import { POLICY_CHECKS } from "../../src/verify/policy.ts";
 import { TOOL_CHECKS } from "../../src/verify/tools.ts";
 import { stampOf, startHttpServer, stdioServer } from "./contract-mcp.js";
 import { png, rig, startTraps } from "./contract-rig.js";
+import { checksFor, coverageOf } from "./depth.js";
 import { checkout, lacksVendor, processesWith, ROOT, scratch, writeFiles } from "./index.js";
 
 export const specOf = (id) => new Registry().get(id).spec;
@@ -71,11 +70,7 @@ function verifies({ spec, transport, facts }) {
     // From its file, so that the spec is validated too.
     const reins = await createReins({ specs: [join(ROOT, `specs/${spec.id}.yaml`)], cwd: scratch() });
     onTestFinished(reins.close);
-    // These are left to `npm run test:all`: they take a run for each option, or wait out a vendor's retries.
-    const slow = process.env.TEST_VENDORS
-      ? { ...FAULT_CHECKS, ...OPTION_CHECKS, ...TOOL_CHECKS, ...POLICY_CHECKS, isolation: 1 }
-      : {};
-    const only = Object.keys(CHECKS).filter((name) => !slow[name]);
+    const only = checksFor(spec, transport);
     const { checks } = await verify(reins, { agent: spec.id, transport, only });
     const failed = checks.filter(({ verdict }) => verdict === "failed");
     expect(failed.map(({ check, detail }) => `${check}: ${detail}`)).toEqual([]);
@@ -85,7 +80,7 @@ function verifies({ spec, transport, facts }) {
       ({ check, verdict }) => verdict === "not checkable" || (verdict === "not offered" && !optional[check]),
     );
     expect(unchecked.map(({ check }) => check).sort(), JSON.stringify(unchecked)).toEqual(
-      facts.unchecked.filter((name) => !slow[name]).sort(),
+      facts.unchecked.filter((name) => only.includes(name)).sort(),
     );
   });
 }
@@ -288,10 +283,13 @@ export function vendorContract(id, { on = {}, ...shared }) {
   for (const [transport, section] of Object.entries(spec.transports)) {
     const facts = { ...DEFAULTS, ...shared, ...on[transport] };
     if (facts.untested) continue;
-    // `npm test` keeps to the transport that a run takes by default.
-    const isLeftOut = process.env.TEST_VENDORS && transport !== spec.auto?.[0];
-    describe.skipIf(isLeftOut || lacksVendor(id))(`${id} on ${transport}`, () => {
-      for (const part of [verifies, distrusts, carriesOptions, converses, staysFresh])
+    const coverage = coverageOf(spec, transport);
+    describe.skipIf(coverage === "nothing" || lacksVendor(id))(`${id} on ${transport}`, () => {
+      for (const part of [
+        verifies,
+        distrusts,
+        ...(coverage === "whole" ? [carriesOptions, converses, staysFresh] : []),
+      ])
         part({ spec, transport, section, facts });
     });
   }

@@ -65,7 +65,7 @@ export const lacksProgram = (name) => lacks(`the program ${name}`, programPath(n
 
 /** `npm test` leaves out most vendors. All but Claude Code and Codex need the OS sandbox for some posture or some hostile checkout. */
 export const lacksVendor = (id) =>
-  !(process.env.TEST_VENDORS?.split(",").includes(id) ?? true) ||
+  (process.env.TEST_DEPTH === "quick" && !["claude", "codex", "gemini"].includes(id)) ||
   lacks(
     `${id} (no pinned build for ${process.platform}-${process.arch})`,
     existsSync(join(process.env.SEALED_VENDORS, id)),

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { DryRun, Usage } from "../../types.ts";
-import { joinedWriter } from "../../util/lines.ts";
+import { joinedWriter, paceOf } from "../../util/lines.ts";
 import { jsonEscape, printable } from "../../util/text.ts";
 
 export const EXIT = { completed: 0, failed: 1, refused: 2, timeout: 124, cancelled: 130, brokenPipe: 141 } as const;
@@ -14,10 +14,27 @@ export function paint(style: Style, text: string, stream: NodeJS.WriteStream = p
 
 const write = joinedWriter(process.stdout);
 
+// JSON leaves these control characters as they are, and a terminal would obey them.
+const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\x7f-\x9f]/g, jsonEscape);
+
 export function printJson(value: unknown): void {
-  // JSON leaves these control characters as they are, and a terminal would obey them.
-  const line = JSON.stringify(value).replace(/[\x7f-\x9f]/g, jsonEscape);
-  write(`${line}\n`);
+  write(`${toJson(value)}\n`);
+}
+
+/** Waits for the reader as it goes, so that a long list is never in memory a second time as text. */
+export async function printInPace<Item>(items: Item[], print: (item: Item, index: number) => void): Promise<void> {
+  const pace = paceOf(process.stdout);
+  for (const [index, item] of items.entries()) {
+    print(item, index);
+    if (index % 100 === 99) await pace();
+  }
+}
+
+/** Prints what `printJson` would. */
+export async function printJsonList(items: unknown[]): Promise<void> {
+  write("[");
+  await printInPace(items, (item, index) => write((index > 0 ? "," : "") + toJson(item)));
+  write("]\n");
 }
 
 /** Rows in aligned columns, the first as the heading. A cell may keep the colours that `paint` gave it, and no other escape. */

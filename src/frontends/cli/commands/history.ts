@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { ContentBlock, HistoryMessage } from "../../../index.ts";
 import { addExample, addHomeFlags, type Flags, number } from "../flags.ts";
 import { withReins } from "../open.ts";
-import { paint, printJson, table } from "../output.ts";
+import { paint, printInPace, printJson, printJsonList, table } from "../output.ts";
 import { describeCall } from "../progress.ts";
 
 function describeBlock(block: ContentBlock): string {
@@ -31,7 +31,7 @@ export function define(command: Command): void {
     withReins({ ...flags, agent }, async (reins) => {
       if (sessionRef !== undefined) {
         const messages = await reins.history({ sessionRef });
-        return flags.json ? printJson(messages) : messages.forEach(printMessage);
+        return flags.json ? printJsonList(messages) : printInPace(messages, printMessage);
       }
       const found = await reins.conversations({ limit: flags.limit });
       if (flags.json) return printJson(found);
