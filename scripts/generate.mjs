@@ -18,14 +18,35 @@ function forTypes(_key, node) {
   return { description: node.description, tsType: node.$ref.split("/").at(-1) };
 }
 
-async function writeTypes(agent, config) {
+/** Options as a caller writes them: a list may be readonly, and a field undefined, also under `exactOptionalPropertyTypes`. */
+const lenient = (declaration) =>
+  declaration
+    .replace(/\bStrings\b|string\[\]/g, "readonly string[]")
+    .replace(/^(\w+\?: .*[^{\n]|\}(?=\n(\}|\/\*\*\n.*\n \*\/\n\w+\?:)))$/gm, "$1 | undefined");
+
+/** `(string & {})` takes any other name, and still lets an editor offer these. */
+const suggesting = (names) => [...[...new Set(names)].map((name) => JSON.stringify(name)), "(string & {})"].join(" | ");
+
+async function writeTypes(agent, config, specs) {
   const { definitions, ...Config } = config;
   const whole = {
     ...agent,
     definitions: { ...agent.definitions, ...definitions, Config: { ...Config, $id: undefined } },
   };
   const options = { bannerComment: "", format: false, unreachableDefinitions: true, ignoreMinAndMaxItems: true };
-  write("schema.gen.ts", await compile(JSON.parse(JSON.stringify(whole), forTypes), "AgentSpec", options));
+  const types = await compile(JSON.parse(JSON.stringify(whole), forTypes), "AgentSpec", options);
+  const isCallers = (declaration) => /^export interface (RunDefaults|Check|McpServer) /.test(declaration);
+  const declarations = types.split(/^(?=export )/m).map((each) => (isCallers(each) ? lenient(each) : each));
+  write(
+    "schema.gen.ts",
+    `${declarations.join("").replace("interface McpServer ", "interface McpServerFields ")}
+/** An MCP server for one run: a \`command\` to start, or a \`url\`. */
+export type McpServer = McpServerFields & ({ command: string } | { url: string });
+/** The id of a built-in spec, or of one of yours. */
+export type AgentId = ${suggesting(specs.map(({ id }) => id))};
+/** \`auto\`, or a transport of the spec. */
+export type TransportName = ${suggesting(["auto", ...specs.flatMap(({ transports }) => Object.keys(transports))])};`,
+  );
 }
 
 /** For the options that JSON cannot hold. By `typeof` where it can tell, which holds across realms too. */
@@ -85,7 +106,6 @@ export async function generate() {
   // A variant is laid over its base before it is checked, so by then every spec is whole.
   const { if: _, else: whole, ...rest } = published;
   const agent = { ...rest, required: [...rest.required, ...whole.required] };
-  await writeTypes(agent, config);
   writeValidator("validate-spec", [agent], { validateSpec: agent.$id });
   writeValidator("validate-config", [config], { validateConfig: config.$id });
   // Every run option: those that a config file can hold, and those that only a call can.
@@ -98,6 +118,11 @@ export async function generate() {
   const specs = readdirSync(join(root, "specs"))
     .filter((file) => file.endsWith(".yaml"))
     .map((file) => [file.replace(".yaml", ""), JSON.stringify(readSpec(file), inline)]);
+  await writeTypes(
+    agent,
+    config,
+    specs.map(([, text]) => JSON.parse(text)),
+  );
   const { Emit, ErrorKind, ToolKind } = agent.definitions;
   const values = {
     "error.kind": ErrorKind.enum,

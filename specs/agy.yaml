@@ -41,17 +41,20 @@ transports:
     # A bare --print would take the next flag for the prompt.
     args: [--print=, --input-format, stream-json, --output-format, stream-json, --disable-slash-commands]
     # On a used-up plan it retries in silence until this limit.
-    also: [{ when: { timeoutSeconds: $any }, args: [--print-timeout, "{timeoutSeconds}s"] }]
+    also:
+      - { when: { timeoutSeconds: $any }, args: [--print-timeout, "{timeoutSeconds}s"] }
+      - { when: { vars.settings: $any }, args: [--settings, "{vars.settings}"] }
     prompt: { stdin: { event: user, message: { role: user, content: "{prompt}" } } }
     isolated: &isolated { hide: *executes }
     permissions:
       # Plan mode alone is no guard: the user's allow rules outrank it.
-      read-only: { enforcedBy: sandbox, args: [--mode, plan, --settings, '{"permissions":{"allow":[]}}'] }
+      read-only: { enforcedBy: sandbox, args: [--mode, plan], vars: { settings: { permissions: { allow: [] } } } }
       edit: { enforcedBy: sandbox, args: [--mode, accept-edits], note: Commands run only where your own rules allow. }
       full: { args: [--dangerously-skip-permissions] }
     options:
       model: { args: [--model, "{model}"] }
       resume: { args: [--conversation, "{resume}"] }
+      apiKey: { env: { GEMINI_API_KEY: "{apiKey}" }, vars: { settings: { modelProvider: gemini } } }
     # For a base id or no model. A listed id that holds the level is sent without the flag.
     effort:
       levels: [low, medium, high]

@@ -51,9 +51,11 @@ transports:
         also:
           [{ unless: { model: { $match: ^openai/ } }, refuse: "With baseUrl, Aider needs a model named openai/<id>." }]
       apiKey:
-        env: { OPENAI_API_KEY: "{apiKey}" }
         also:
-          [{ when: { baseUrl: null }, refuse: "Aider takes apiKey only with baseUrl. Set your provider's variable." }]
+          - { when: { provider: null }, refuse: "With apiKey, Aider needs model as provider/model." }
+          # It sets that provider's variable, as --api-key does.
+          - env: { AIDER_API_KEY: "{provider}={apiKey}" }
+          - { when: { provider: openai }, env: { OPENAI_API_KEY: "{apiKey}" } }
     effort:
       # Otherwise it only warns, and drops the level, for a model that it does not know to take one.
       levels: [low, medium, high]

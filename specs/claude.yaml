@@ -290,11 +290,14 @@ limits:
     - each: $.response.response.rate_limits
       emit:
         type: window
-        name: { $lookup: [$item.key, { five_hour: 5 hours, seven_day: 7 days }, $item.key] }
+        id: $item.key
+        name: { $capture: [$item.key, "^(?:(?:five_hour|seven_day)_?)?(.*)"] }
+        minutes: { $lookup: [{ $capture: [$item.key, "^([a-z]+_[a-z]+)"] }, { five_hour: 300, seven_day: 10080 }] }
         usedPercent: $item.value.utilization
         resetsAt: $item.value.resets_at
     - each: $.response.response.rate_limits.model_scoped
-      emit: { type: window, name: $item.display_name, usedPercent: $item.utilization, resetsAt: $item.resets_at }
+      emit: { type: window, id: { $text: [model., $item.display_name] }, name: $item.display_name,
+        usedPercent: $item.utilization, resetsAt: $item.resets_at }
     - *answered
     - *refused
 history:

@@ -371,18 +371,19 @@ limits:
   rules:
     - emit: { type: plan, name: $.result.rateLimits.planType }
     - each: $.result.rateLimits
-      emit: { type: window, usedPercent: $item.value.usedPercent, minutes: $item.value.windowDurationMins,
-        resetsAt: $item.value.resetsAt }
+      emit: { type: window, id: $item.key, usedPercent: $item.value.usedPercent,
+        minutes: $item.value.windowDurationMins, resetsAt: $item.value.resetsAt }
     # Limits of single models. The plan's own is listed here again.
     - each: $.result.rateLimitsByLimitId
       where: &other { key: { $match: ^(?!codex$) } }
-      emit: { type: window, name: &limit { $first: [$item.value.limitName, $item.key] },
+      emit: { type: window, id: { $text: [$item.key, .primary] }, name: &limit { $first: [$item.value.limitName, $item.key] },
         usedPercent: $item.value.primary.usedPercent, minutes: $item.value.primary.windowDurationMins,
         resetsAt: $item.value.primary.resetsAt }
     - each: $.result.rateLimitsByLimitId
       where: *other
-      emit: { type: window, name: *limit, usedPercent: $item.value.secondary.usedPercent,
-        minutes: $item.value.secondary.windowDurationMins, resetsAt: $item.value.secondary.resetsAt }
+      emit: { type: window, id: { $text: [$item.key, .secondary] }, name: *limit,
+        usedPercent: $item.value.secondary.usedPercent, minutes: $item.value.secondary.windowDurationMins,
+        resetsAt: $item.value.secondary.resetsAt }
     - *answered
     - *refused
 history:

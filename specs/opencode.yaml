@@ -143,11 +143,13 @@ transports:
       urlQuery: { files: { opencode.json: { provider: { reins: { options: { queryParams: "{urlQuery}" } } } } } }
       apiKey:
         also:
-          - unless: { baseUrl: $any }
-            env: { OPENCODE_API_KEY: "{apiKey}" }
+          - when: { baseUrl: null }
             also:
-              - unless: { model: { $match: ^opencode(-go)?/ } }
-                refuse: Without baseUrl, apiKey is for an opencode/ model. Pass another provider's own variable in env.
+              - { when: { provider: null }, refuse: "With apiKey, OpenCode needs model as provider/model." }
+              - when: { provider: [opencode, opencode-go] }
+                env: { OPENCODE_API_KEY: "{apiKey}" }
+              - env: { OPENCODE_CONFIG: "{dir}/opencode.json", OPENCODE_CONFIG_CONTENT: { enabled_providers: ["{provider}"] } }
+                files: { opencode.json: { provider: { "{provider}": { options: { apiKey: "{apiKey}" } } } } }
       allowRead:
         also: [{ each: allowRead, vars: { may: { external_directory: { "{item.path}/*": allow } } } }]
       allowTools:

@@ -140,7 +140,11 @@ transports:
         apiKey:
           env: { OPENAI_API_KEY: null }
           files: { settings.json: { security: { auth: { apiKey: "{apiKey}" } } } }
-          needs: [baseUrl]
+          also:
+            # It goes to the endpoint that Qwen has for the model, whose own variable would outrank it.
+            - when: { baseUrl: null }
+              args: [--auth-type, openai]
+              also: [{ each: settings.modelProviders.openai, env: { "{item.envKey}": null } }]
         allowRead: { also: [{ each: allowRead, args: ["--allowed-tools=Read(/{item.path}),Read(/{item.path}/**)"] }] }
         # Some tools are offered only if a rule has their real name. One for //dev/null allows nothing of use.
         allowTools:

@@ -3,7 +3,7 @@
 
 export { readLevel, untrustedIn } from "./config/load.ts";
 export { projectFiles } from "./config/locations.ts";
-export { recordTrust, trustRecord } from "./config/trust.ts";
+export { recordTrust, trustedContent, trustRecord } from "./config/trust.ts";
 export { variableOfAncestors } from "./process/tree.ts";
 export type { Document } from "./spec/document.ts";
 export { readDocument } from "./spec/yaml.ts";

@@ -1,6 +1,7 @@
 import type { AgentConfig, AgentSpec, Config } from "./spec/schema.gen.ts";
 import type { Transport } from "./transport.ts";
 import type {
+  AgentId,
   AgentInfo,
   AgentOptions,
   ApplySettings,
@@ -22,15 +23,15 @@ export interface ReinsOptions<Inputs = Record<string, unknown>>
   extends AgentOptions<unknown, Inputs>,
     Pick<Config, "concurrency" | "maxQueue" | "budget" | "pricing" | "copies"> {
   /** A config file to use, trusted, in place of the project's; `false` skips project files. */
-  config?: string | false;
+  config?: string | false | undefined;
   /** Apply the project's files without a record from `reins trust`. */
-  trust?: boolean;
+  trust?: boolean | undefined;
   /** Further specs: file paths, or the specs themselves. */
-  specs?: (string | AgentSpec)[];
+  specs?: readonly (string | AgentSpec)[] | undefined;
   /** Per agent, as under `agents` in a config file; `defaults` takes any run option. */
-  agents?: Record<string, Omit<AgentConfig, "defaults"> & { defaults?: AgentOptions }>;
+  agents?: Record<string, Omit<AgentConfig, "defaults"> & { defaults?: AgentOptions }> | undefined;
   /** Further transports. */
-  plugins?: Transport[];
+  plugins?: readonly Transport[] | undefined;
 }
 
 export interface Reins extends AsyncDisposable {
@@ -53,13 +54,13 @@ export interface Reins extends AsyncDisposable {
   /** The loaded specs, overrides applied. */
   specs(): AgentSpec[];
   /** The user's own list if it has this agent, else the vendor's catalog; with `live`, the catalog as it is now. */
-  models(agent: string, options?: AgentOptions & { live?: boolean }): Promise<ModelInfo[]>;
+  models(agent: AgentId, options?: AgentOptions & { live?: boolean }): Promise<ModelInfo[]>;
   /** Plan limits of one agent. Sends no prompt, and does not throw for a vendor's failure. */
-  usageLimits(agent: string, options?: AgentOptions): Promise<UsageLimits>;
+  usageLimits(agent: AgentId, options?: AgentOptions): Promise<UsageLimits>;
   /** Plan limits of every installed agent. */
   usageLimits(): Promise<UsageLimits[]>;
-  /** A stored conversation. */
-  history(options: AgentOptions & { sessionRef: string }): Promise<HistoryMessage[]>;
+  /** A stored conversation. `raw: false` leaves out the vendor's own records, which saves memory. */
+  history(options: AgentOptions & { sessionRef: string; raw?: boolean }): Promise<HistoryMessage[]>;
   /** The stored conversations of `cwd`, newest first. */
   conversations(options?: AgentOptions & { limit?: number }): Promise<ConversationInfo[]>;
   /** Makes a run's changes in its checkout, merged with later edits. All or nothing: it rejects as `conflict`. */

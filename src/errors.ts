@@ -14,7 +14,8 @@ export type ReinsErrorCode =
   | "uncontained"
   | "queue-full"
   | "budget-exceeded"
-  | "conflict";
+  | "conflict"
+  | "disabled";
 
 // Global symbols, so that the checks hold across two installed copies of the package.
 const BRAND: unique symbol = Symbol.for("agent-reins.ReinsError");

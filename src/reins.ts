@@ -1,7 +1,7 @@
 import type { Reins, ReinsOptions } from "./api.ts";
 import { BUILTIN_PLUGINS } from "./builtin-plugins.ts";
 import { withDefaults } from "./config/defaults.ts";
-import { checkOptions, checkRun } from "./config/options.ts";
+import { acceptOptions, acceptRun, withAcceptedDefaults } from "./config/options.ts";
 import { loadSetup } from "./config/setup.ts";
 import { cliTransport } from "./connection/cli-transport.ts";
 import { ConnectionPool } from "./connection/pool.ts";
@@ -35,16 +35,17 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     config: configFile,
     trust,
     specs = [],
-    agents = {},
+    agents: givenAgents = {},
     plugins = [],
     concurrency,
     maxQueue,
     budget,
     pricing,
     copies,
-    ...defaults
+    ...givenDefaults
   } = options;
-  for (const each of [defaults, ...Object.values(agents).map((agent) => agent.defaults ?? {})]) checkOptions(each);
+  const defaults = acceptOptions(givenDefaults);
+  const agents = withAcceptedDefaults(givenAgents);
   const overrides = Object.entries(agents).flatMap(([id, { defaults: _, ...rest }]) =>
     Object.keys(rest).length > 0 ? [[id, rest]] : [],
   );
@@ -82,14 +83,12 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
   /** The spec and the full options of a call. */
   function resolve(call: Partial<RunOptions>) {
     requireOpen(context);
-    checkOptions(call);
-    const full = withDefaults(context, call);
+    const full = withDefaults(context, acceptOptions(call));
     return [registry.get(full.agent).spec, full] as const;
   }
 
   async function begin(call: RunOptions, settings: StartSettings): Promise<ActiveRun> {
-    checkRun(call);
-    const run = new ActiveRun(context, call, settings);
+    const run = new ActiveRun(context, acceptRun(call), settings);
     await run.admission;
     return run;
   }
@@ -152,9 +151,9 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     specs: () => registry.ids.map((id) => registry.get(id).spec),
     models: async (agent, { live = false, ...call } = {}) => listModels(...resolve({ ...call, agent }), live),
     usageLimits: usageLimits as Reins["usageLimits"],
-    async history({ sessionRef, ...call }) {
+    async history({ sessionRef, raw = true, ...call }) {
       const { readHistory, spec, full, redactor } = await stored(call);
-      return redactor.redact(await readHistory(spec, full, sessionRef));
+      return redactor.redact(await readHistory(spec, full, sessionRef, raw));
     },
     async conversations({ limit, ...call } = {}) {
       const { listConversations, spec, full, redactor } = await stored(call);

@@ -1,8 +1,17 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { ReinsErrorCode } from "./errors.ts";
-import type { Effort, ErrorKind, McpServer, Permission, RunDefaults, ToolKind } from "./spec/schema.gen.ts";
+import type {
+  AgentId,
+  Effort,
+  ErrorKind,
+  McpServer,
+  Permission,
+  RunDefaults,
+  ToolKind,
+  TransportName,
+} from "./spec/schema.gen.ts";
 
-export type { Effort, ErrorKind, McpServer, Permission, ToolKind };
+export type { AgentId, Effort, ErrorKind, McpServer, Permission, ToolKind, TransportName };
 
 /** From the narrowest to the widest. */
 export const PERMISSIONS = ["none", "read-only", "edit", "full"] as const satisfies Permission[];
@@ -140,9 +149,9 @@ export interface Changes {
 
 export interface ApplySettings {
   /** A folder of the checkout to change. Default: the one that the changes were made for. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** Takes effect only while no file has been changed. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 /** The last time that the check ran. */
@@ -156,7 +165,15 @@ export interface CheckResult {
   output: string;
 }
 
-export interface Result<Output = unknown> {
+/** What a run has come to. With a `schema`, a completed one has `output`. A failed one has `error`. */
+export type Result<Output = unknown> = ResultFields<Output> &
+  (
+    | ({ status: "completed" } & (unknown extends Output ? unknown : { output: Output }))
+    | { status: "failed"; error: RunError }
+    | { status: "timeout" | "cancelled" }
+  );
+
+export interface ResultFields<Output = unknown> {
   /** Tells this run from every other. */
   runId: string;
   status: Status;
@@ -188,6 +205,8 @@ export interface Result<Output = unknown> {
   transport: string;
   /** Every try, in order, of a run with `fallback` or `onFallback`. */
   attempts?: Attempt[];
+  /** The run's `metadata`. */
+  metadata?: unknown;
 }
 
 /** A file path (relative to the current folder), or the bytes. The type is read from the bytes. */
@@ -226,34 +245,38 @@ export interface Question {
 /** Every option but the prompt. Those that a config file can hold too are described by its schema. */
 export interface AgentOptions<Output = unknown, Inputs = Record<string, unknown>> extends RunDefaults {
   /** The folder the agent works in. Default: the current one. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** Changes that a copy gets before the agent starts, in order. They are not part of the run's own. */
-  baseChanges?: Changes[];
+  baseChanges?: readonly Changes[] | undefined;
   /** Decides a tool call that the posture would deny. One that throws denies. */
-  onApproval?: (call: ToolCall, context: CallbackContext) => Approval | Promise<Approval>;
+  onApproval?: ((call: ToolCall, context: CallbackContext) => Approval | Promise<Approval>) | undefined;
   /** Tools that run in this process, by name. */
-  functions?: AgentFunctions<Inputs>;
+  functions?: AgentFunctions<Inputs> | undefined;
   /** Lets the agent ask. Without it the agent has no tool for that. */
-  onQuestion?: (question: Question, context: CallbackContext) => string | Promise<string>;
-  images?: Image[];
+  onQuestion?: ((question: Question, context: CallbackContext) => string | Promise<string>) | undefined;
+  images?: readonly Image[] | undefined;
   /** The shape of the answer, which arrives validated as `result.output`. */
-  schema?: Schema<Output>;
+  schema?: Schema<Output> | undefined;
   /** The `sessionRef` of a conversation to go on with. */
-  resume?: string;
+  resume?: string | undefined;
   /** Go on with the newest conversation in `cwd`. */
-  continue?: boolean;
+  continue?: boolean | undefined;
   /** With `resume` or `continue`: branch off under a new `sessionRef`. */
-  fork?: boolean;
-  apiKey?: string;
-  signal?: AbortSignal;
-  onEvent?: (event: AgentEvent) => void;
-  onStderr?: (text: string) => void;
+  fork?: boolean | undefined;
+  apiKey?: string | undefined;
+  /** Any value of yours, which comes back in the Result. The agent never sees it. */
+  metadata?: unknown;
+  signal?: AbortSignal | undefined;
+  onEvent?: ((event: AgentEvent) => void) | undefined;
+  onStderr?: ((text: string) => void) | undefined;
   /** For a spec's author: hears of each vendor record that no rule matched. */
-  onUnmatched?: (record: unknown) => void;
+  onUnmatched?: ((record: unknown) => void) | undefined;
   /** Tried in order after `rate-limit`, `overloaded`, `network`, `auth`, `billing` or a missing binary. */
-  fallback?: AttemptOptions[];
+  fallback?: readonly AttemptOptions[] | undefined;
   /** Decides what follows any failed attempt: returns the next attempt's options, or nothing. */
-  onFallback?: (failure: FailedAttempt) => AttemptOptions | undefined | Promise<AttemptOptions | undefined>;
+  onFallback?:
+    | ((failure: FailedAttempt) => AttemptOptions | undefined | Promise<AttemptOptions | undefined>)
+    | undefined;
 }
 
 export interface RunOptions<Output = unknown, Inputs = Record<string, unknown>> extends AgentOptions<Output, Inputs> {
@@ -261,7 +284,11 @@ export interface RunOptions<Output = unknown, Inputs = Record<string, unknown>> 
 }
 
 /** A run's options with their defaults applied. @hidden */
-export type ResolvedOptions = Partial<RunOptions> & { agent: string; permission: Permission };
+export type ResolvedOptions = Partial<RunOptions> & {
+  agent: string;
+  permission: Permission;
+  mcp?: Record<string, McpServer>;
+};
 
 export type AttemptOptions = Omit<
   Partial<RunOptions>,
@@ -291,11 +318,11 @@ export interface Run<Output = unknown> {
 
 export type TurnOptions<Output = unknown> = Pick<
   RunOptions<Output>,
-  "prompt" | "images" | "schema" | "signal" | "timeoutMs" | "idleTimeoutMs" | "onEvent" | "onStderr"
+  "prompt" | "images" | "schema" | "signal" | "timeoutMs" | "idleTimeoutMs" | "onEvent" | "onStderr" | "metadata"
 >;
 
 export type SwitchOptions = Omit<AgentOptions, "cwd" | "workspace" | "baseChanges" | "resume" | "continue" | "fork"> & {
-  agent: string;
+  agent: AgentId;
 };
 
 /** A conversation whose turns run in order. */
@@ -336,7 +363,20 @@ export interface UsageLimits {
   available: boolean;
   reason?: string;
   plan?: string;
-  windows: { name: string; usedPercent: number; resetsAt?: string }[];
+  windows: PlanWindow[];
+}
+
+/** One limit of a plan. */
+export interface PlanWindow {
+  /** Stays the same from one reading to the next, and is unique for its agent. */
+  id: string;
+  /** For people. */
+  name: string;
+  /** Its length, where the vendor tells. */
+  minutes?: number;
+  usedPercent: number;
+  /** ISO 8601. */
+  resetsAt?: string;
 }
 
 export interface AgentInfo {
@@ -379,6 +419,8 @@ export interface HistoryMessage {
   timestamp?: string;
   content: ContentBlock[];
   usage?: Usage;
+  /** The vendor's own records of it, unless `raw: false` was passed. */
+  raw?: unknown[];
 }
 
 export interface ConversationInfo {
@@ -410,7 +452,7 @@ export interface DryRun {
 
 export interface StartSettings {
   /** With `false` the run stores no events: they reach `onEvent` alone, and `run.events` is empty. Default: true. */
-  keepEvents?: boolean;
+  keepEvents?: boolean | undefined;
   /** Asked after each event. While a promise that it returns is pending, the vendor's output is left unread. */
-  pace?: () => Promise<unknown> | undefined;
+  pace?: (() => Promise<unknown> | undefined) | undefined;
 }

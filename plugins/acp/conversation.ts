@@ -34,7 +34,8 @@ function serversOf({ capabilities, host }: Peer, mcp: ConversationRequest["mcp"]
   const absolute = (command: string): string =>
     /[/\\]/.test(command) ? resolve(cwd, command) : (findProgram(command, undefined, PATH) ?? command);
   return Object.entries(mcp).map(([name, { type, command = "", args = [], env, url = "", headers }]) => {
-    if (type !== "http" && type !== "sse") return { name, command: absolute(command), args, env: pairs(env) };
+    if (type !== "http" && type !== "sse")
+      return { name, command: absolute(command), args: [...args], env: pairs(env) };
     if (capabilities.mcpCapabilities?.[type]) return { type, name, url, headers: pairs(headers) };
     throw new Error(`${host.spec.name} takes no ${type} MCP server over ACP, and "${name}" is one.`);
   });

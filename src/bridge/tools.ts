@@ -113,7 +113,7 @@ function planTool(): BridgeTool {
   );
 }
 
-function commandTool(allowed: string[]): BridgeTool {
+function commandTool(allowed: readonly string[]): BridgeTool {
   const rule = `It must start with one of: ${allowed.map((each) => JSON.stringify(each)).join(", ")}. There is no shell, so it can have no &&, pipe, redirection, variable or glob.`;
   const description = `Runs one command in the project's folder, and gives its output. ${rule}`;
   const tool = defineTool<{ command: string }>(

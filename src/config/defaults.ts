@@ -64,5 +64,10 @@ export function withDefaults(
   }
   // A check that is meant for every edit would only fail a review, which can do nothing about it.
   const canMend = options.permission === "edit" || options.permission === "full";
-  return { permission: "read-only", ...options, ...(!canMend && { check: call.check }), agent: spec.id };
+  return {
+    permission: "read-only",
+    ...options,
+    ...(!canMend && { check: call.check }),
+    agent: spec.id,
+  } as ResolvedOptions;
 }

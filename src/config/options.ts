@@ -5,9 +5,10 @@ import { BRIDGE, BRIDGE_TOOLS } from "../events/bridge-calls.ts";
 import { OPTION_SCHEMAS } from "../spec/builtin.gen.ts";
 import { fieldName, schemaProblem } from "../spec/document.ts";
 import { validateRunOptions } from "../spec/validate-options.gen.js";
-import { MAX_PROMPT_BYTES, type RunOptions } from "../types.ts";
+import { MAX_PROMPT_BYTES, type ResolvedOptions, type RunOptions } from "../types.ts";
 import { type Fields, isRecord, withoutUndefined } from "../util/objects.ts";
 import { wordsOf } from "../util/shell-words.ts";
+import { readMcpFile } from "./mcp-file.ts";
 
 const HOME_WORDS = ["inherit", "private"];
 
@@ -15,21 +16,20 @@ function refuse(message: string): never {
   throw new ReinsError("invalid-option", message);
 }
 
-export function checkOptions(options: Partial<RunOptions>): void {
-  if (!isRecord(options)) refuse("Expected an object of options.");
+function checkOptions(options: Partial<RunOptions>): void {
   const given: Fields = withoutUndefined(options);
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(OPTION_SCHEMAS, name))
       refuse(`Unknown option "${name}".${didYouMean(name, Object.keys(OPTION_SCHEMAS))}`);
     if (typeof value === "string" && OPTION_SCHEMAS[name]?.pattern && !value.trim()) refuse(`${name} is empty.`);
   }
-  const problem = schemaProblem(
-    validateRunOptions,
-    isRecord(given.env) ? { ...given, env: withoutUndefined(given.env) } : given,
-  );
+  const problem = schemaProblem(validateRunOptions, given);
   if (problem) refuse(`${fieldName(problem.path)}: ${problem.message}`);
-  const { prompt, baseUrl, home = "inherit", mcp = {}, fallback = [] } = options as Partial<RunOptions>;
+  const { prompt, baseUrl, home = "inherit", mcp = {} } = options as Partial<ResolvedOptions>;
   if (prompt && Buffer.byteLength(prompt) > MAX_PROMPT_BYTES) refuse("The prompt is larger than the limit of 16 MiB.");
+  // UTF-16 without a byte order mark is valid UTF-8, and half of it is NULs.
+  if (prompt?.includes("\0") && prompt.replaceAll("\0", "").length <= prompt.length * 0.75)
+    refuse("The prompt is full of NUL characters, so it is binary or UTF-16. Give it as UTF-8 text.");
   if (baseUrl !== undefined && !(/^https?:\/\//i.test(baseUrl) && URL.canParse(baseUrl)))
     refuse("baseUrl must be an http:// or https:// address.");
   const meant = /^\w+$/.test(home) && !HOME_WORDS.includes(home) && didYouMean(home, HOME_WORDS);
@@ -54,11 +54,41 @@ export function checkOptions(options: Partial<RunOptions>): void {
     if (Object.values(BRIDGE_TOOLS).includes(name))
       refuse(`functions.${name} has the name of a tool of Reins' own. Choose another.`);
   if (Object.hasOwn(mcp, BRIDGE)) refuse(`mcp.${BRIDGE} has the name of Reins' own server. Choose another.`);
-  for (const attempt of fallback) checkOptions(attempt);
 }
 
-/** Checks options that must hold a prompt. */
-export function checkRun(options: Partial<RunOptions>): void {
+/** With its variables as text. An empty `env:` reads as null, and means none. */
+function withTextEnv<Holder>(holder: Holder): Holder {
+  if (!isRecord(holder) || !(holder.env === null || isRecord(holder.env))) return holder;
+  const asText = (value: unknown): unknown =>
+    typeof value === "number" || typeof value === "boolean" ? String(value) : value;
+  const env = holder.env && Object.entries(withoutUndefined(holder.env)).map(([name, value]) => [name, asText(value)]);
+  return withoutUndefined({ ...holder, env: env ? Object.fromEntries(env) : undefined });
+}
+
+/** Checks a caller's options, and gives them in their plain form. A file that they name is read now, and not again. */
+export function acceptOptions<Options extends Partial<RunOptions>>(given: Options): Options {
+  if (!isRecord(given)) refuse("Expected an object of options.");
+  const options: Fields = { ...withTextEnv(given) };
+  const mcp = typeof given.mcp === "string" ? readMcpFile(given.mcp) : given.mcp;
+  const servers = isRecord(mcp) && Object.entries(mcp).map(([name, server]) => [name, withTextEnv(server)]);
+  if (servers) options.mcp = Object.fromEntries(servers);
   checkOptions(options);
+  if (given.fallback) options.fallback = given.fallback.map(acceptOptions);
+  return options as Options;
+}
+
+/** The same for options that must hold a prompt. */
+export function acceptRun<Options extends Partial<RunOptions>>(given: Options): Options {
+  const options = acceptOptions(given);
   if (options.prompt === undefined) refuse("prompt is missing.");
+  return options;
+}
+
+/** The same for the defaults of each agent. */
+export function withAcceptedDefaults<Agent extends { defaults?: Partial<RunOptions> }>(
+  agents: Record<string, Agent>,
+): Record<string, Agent> {
+  const accepted = (agent: Agent): Agent =>
+    agent.defaults ? { ...agent, defaults: acceptOptions(agent.defaults) } : agent;
+  return Object.fromEntries(Object.entries(agents).map(([id, agent]) => [id, accepted(agent)]));
 }

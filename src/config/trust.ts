@@ -15,7 +15,7 @@ interface TrustRecord {
   data: unknown;
 }
 
-const HARMLESS = new Set(["agent", "model", "effort", "timeoutMs", "idleTimeoutMs"]);
+const HARMLESS = new Set(["agent", "model", "effort", "timeoutMs", "idleTimeoutMs", "maxWaitMs"]);
 
 const recordFile = (path: string): string => join(configDir(), "trust", `${digest(path)}.json`);
 
@@ -24,11 +24,16 @@ export function trustRecord(path: string): TrustRecord | undefined {
   return existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as TrustRecord | undefined) : undefined;
 }
 
-export function isTrusted({ source, data }: Document): boolean {
-  return trustRecord(source)?.sha256 === digest(data);
+/** All that trust in a file stands for. */
+export const trustedContent = ({ data, named }: Document): unknown =>
+  named ? { ...(data as Fields), ...named } : data;
+
+export function isTrusted(document: Document): boolean {
+  return trustRecord(document.source)?.sha256 === digest(trustedContent(document));
 }
 
-export function recordTrust({ source, data }: Document): void {
+export function recordTrust(document: Document): void {
+  const [source, data] = [document.source, trustedContent(document)];
   const record: TrustRecord = { version: 1, path: source, sha256: digest(data), data };
   writePrivateFile(recordFile(source), JSON.stringify(record, null, 2));
 }

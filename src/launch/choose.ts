@@ -41,20 +41,12 @@ export function chooseFragments(
     const held = Object.keys(permissions).join(", ") || "none at all";
     throw new ReinsError(
       "uncontained",
-      `${who} cannot hold the posture "${selection.permission}". Choose another agent, or one of its postures: ${held}.`,
+      `${who} cannot hold the posture "${selection.permission}". Its postures are: ${held}.`,
     );
   }
   const refused = selection.required.find((name) => !options[name]);
-  if (refused) {
-    const [able] =
-      Object.entries(spec.transports).find(([, other]) => selection.required.every((name) => other.options?.[name])) ??
-      [];
-    const wayOn = able ? `pass transport: "${able}" (--transport ${able})` : "choose another agent";
-    throw new ReinsError(
-      "unsupported-option",
-      `${who} does not support ${PUBLIC_NAMES[refused] ?? refused}. Leave it out, or ${wayOn}.`,
-    );
-  }
+  if (refused)
+    throw new ReinsError("unsupported-option", `${who} does not support ${PUBLIC_NAMES[refused] ?? refused}.`);
   const wanted: string[] = [...selection.required, ...selection.optional];
   const chosen: [string, Part | undefined | false][] = [
     ["its settings", section],

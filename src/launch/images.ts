@@ -28,7 +28,7 @@ async function loadImage(image: Image, index: number): Promise<ImageFile> {
 }
 
 /** Reads each image. Its `path` is a name only, until `imagesIn` gives it a folder. */
-export function loadImages(images: Image[]): Promise<ImageFile[]> {
+export function loadImages(images: readonly Image[]): Promise<ImageFile[]> {
   return Promise.all(images.map(loadImage));
 }
 

@@ -146,6 +146,7 @@ export function fillScope(
     ...required,
     ...optional,
     apiUrl: endpoint.apiUrl,
+    provider: /^([\w-]+)\//.exec(options.model ?? "")?.[1],
     ...{ agent: spec.id, prompt, cwd, permission, effort, isolated, keyVariable, resume, sessionRef: resume },
     fork: Boolean(fork && resume),
     persist: options.persist !== false,

@@ -1,6 +1,6 @@
 import { didYouMean, ReinsError } from "../errors.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
-import type { AgentOptions } from "../types.ts";
+import type { ResolvedOptions } from "../types.ts";
 import { escapeRegex } from "../util/text.ts";
 
 /** `name(pattern)`, taken apart. */
@@ -15,7 +15,7 @@ export const fits = (pattern: string, name: string): boolean =>
 /** Vendors ignore a rule for a tool that they do not have, so a misspelt denial would deny nothing. */
 export function requireKnownTools(
   { id, tools: declared = {} }: AgentSpec,
-  { tools = {}, mcp = {} }: AgentOptions,
+  { tools = {}, mcp = {} }: ResolvedOptions,
 ): void {
   const known = Object.values(declared).flat();
   const plain = known.filter((name) => !name.includes("*"));

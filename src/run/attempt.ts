@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Conversation } from "../conversation/conversation.ts";
 import { type Exchange, exchangeOf, withRecord } from "../conversation/hand-over.ts";
 import type { TurnControls, TurnResult } from "../conversation/turn.ts";
@@ -14,6 +15,11 @@ import { prepare } from "./prepare.ts";
 import type { Played } from "./record.ts";
 import { checkAnswer, repairPrompt, retoldPrompt } from "./repair.ts";
 import type { Workplace } from "./workplace.ts";
+
+/** The provider's clock may be a little behind. */
+const LIMIT_MARGIN_MS = 2000;
+const AFTER_LIMIT =
+  "A usage limit interrupted you. It has lifted, so go on with the task, and then give your whole answer.";
 
 /** What the attempts of one run share. */
 export interface Stage extends Pick<TurnControls, "signal" | "pace" | "emit"> {
@@ -34,6 +40,8 @@ export class Attempt {
   #sent: { launch: ContainedLaunch; meter: Meter } | undefined;
   #answer!: TurnResult & { problem?: string };
   #check: CheckResult | undefined;
+  #lastPrompt = "";
+  #waitedMs = 0;
 
   constructor(stage: Stage, options: ResolvedOptions, hasFallback: boolean) {
     this.#stage = stage;
@@ -70,6 +78,29 @@ export class Attempt {
     const turn = launch && (await this.#takeTurn(launch));
     // Where the repair itself fails, the first answer and its problem say more.
     if (turn && turn.status !== "failed") this.#answer = await checkAnswer(turn, this.options.schema);
+  }
+
+  /** Waits for a usage limit to lift, where `maxWaitMs` lets it and no fallback would follow. Gives the turn that goes on. */
+  async waitOutLimit(): Promise<ContainedLaunch | undefined> {
+    const { signal, emit, context } = this.#stage;
+    const { error, hasSpoken } = this.#answer;
+    const { maxWaitMs = 0, resume, continue: continues } = this.options;
+    const waitMs = Math.max(Date.parse(error?.retryAt ?? "") - Date.now(), 0) + LIMIT_MARGIN_MS;
+    const isDue = error?.kind === "rate-limit" && this.#waitedMs + waitMs <= maxWaitMs;
+    if (!isDue || (this.#hasFallback && !this.hasLeftChanges)) return undefined;
+    this.#waitedMs += waitMs;
+    emit({ type: "notice", message: `Waiting until ${error.retryAt}, when the usage limit lifts.` });
+    await sleep(waitMs, undefined, { signal }).catch(ignore);
+    if (signal.aborted) {
+      this.#answer = { ...this.#answer, error: undefined, ...signal.reason };
+      return undefined;
+    }
+    const conversation = this.#conversation as Conversation;
+    if (conversation.hasHistory || conversation.isSession || resume || continues)
+      return this.#followUp(hasSpoken ? AFTER_LIMIT : this.#lastPrompt, !this.hasLeftChanges).catch(ignore);
+    await conversation.endRun(false);
+    this.#conversation = new Conversation(context.pool);
+    return this.prepare().catch(ignore);
   }
 
   /** Notes what the agent has changed, and runs the check. Gives the turn that takes its output back, if one is due. */
@@ -126,9 +157,7 @@ export class Attempt {
     const { context, workplace, signal } = this.#stage;
     context.budget.requireFunds();
     const options = workplace.place({ ...this.options, ...turn });
-    const launch = await prepare(context, options, this.#conversation as Conversation, signal.aborted);
-    context.budget.admit(launch);
-    return launch;
+    return prepare(context, options, this.#conversation as Conversation, signal.aborted);
   }
 
   /** Asks in the same conversation where it can go on, else in a new one if it `mayRetell` the task. */
@@ -150,7 +179,8 @@ export class Attempt {
     const { context, signal, pace } = this.#stage;
     this.#sent ??= { launch, meter: context.budget.meter(launch) };
     const { meter } = this.#sent;
-    const isFirst = this.#turns.length === 0;
+    this.#lastPrompt = launch.options.prompt ?? "";
+    const isFirst = !this.#turns.some(({ hasSpoken }) => hasSpoken);
     const emit = (event: EventBody): void => {
       if (isFirst || event.type !== "session.started") this.#stage.emit(event);
     };

@@ -74,18 +74,16 @@ export class Budget {
     const hasTokens = reports(launch, "inputTokens");
     const hasCost = (reports(launch, "costUsd") && !this.#silent.has(id)) || (hasTokens && this.#priceOf(launch));
     if (this.#limits.usd !== undefined && !hasCost) {
-      const wayOn = hasTokens
-        ? `Add pricing for "${launch.options.model ?? id}", or set the budget in tokens.`
-        : "Choose another agent.";
+      const wayOn = hasTokens ? ` Add pricing for "${launch.options.model ?? id}", or set the budget in tokens.` : "";
       throw new ReinsError(
         "unsupported-option",
-        `${id} does not report its cost, so a budget in dollars cannot be kept. ${wayOn}`,
+        `${id} does not report its cost, so a budget in dollars cannot be kept.${wayOn}`,
       );
     }
     if (this.#limits.tokens !== undefined && !hasTokens) {
       throw new ReinsError(
         "unsupported-option",
-        `${id} does not report its usage, so a budget in tokens cannot be kept. Choose another agent.`,
+        `${id} does not report its usage, so a budget in tokens cannot be kept.`,
       );
     }
   }

@@ -1,5 +1,5 @@
 import { type Defaults, forAnotherVendor, withDefaults } from "../config/defaults.ts";
-import { checkOptions } from "../config/options.ts";
+import { acceptOptions } from "../config/options.ts";
 import { ReinsError } from "../errors.ts";
 import { isSecretName } from "../events/secrets.ts";
 import {
@@ -77,9 +77,8 @@ export class Fallbacks {
     const { onFallback } = this.#first;
     const chosen = onFallback && (await awaitedBy(this.#run, () => onFallback(failure)));
     if (!chosen) return undefined;
-    checkOptions(chosen);
-    this.#current = chosen;
-    return this.#optionsFor(chosen);
+    this.#current = acceptOptions(chosen);
+    return this.#optionsFor(this.#current);
   }
 
   /** Says why the next listed fallback was left out, if there is one. */
@@ -127,7 +126,7 @@ export function requireOwnTools(first: ResolvedOptions, agent: string, { tools }
 }
 
 function movesEndpoint({ baseUrl, env = {} }: AttemptOptions, first: ResolvedOptions): boolean {
-  const isNewAddress = ([name, value]: [string, string | null]): boolean =>
+  const isNewAddress = ([name, value]: [string, string | null | undefined]): boolean =>
     /^https?:\/\//i.test(value ?? "") && !/proxy/i.test(name) && value !== first.env?.[name];
   return (baseUrl !== undefined && baseUrl !== first.baseUrl) || Object.entries(env).some(isNewAddress);
 }

@@ -13,6 +13,7 @@ import { autoTransports, mainTransport, type SpecEntry } from "../spec/registry.
 import type { TransportSpec } from "../spec/schema.gen.ts";
 import type { Transport } from "../transport.ts";
 import type { ResolvedOptions } from "../types.ts";
+import { requireEnabled } from "../util/disabled.ts";
 import { gitProgram, inertGitEnv } from "../util/git.ts";
 import { ignore } from "../util/timing.ts";
 import { chooseModel } from "../vendor/effort.ts";
@@ -105,6 +106,7 @@ async function prepareOn(
     gitEnv: { ...(isIsolated && (await inertGitEnv(cwd, env))), ...historyEnv(reach) },
     extraArgs: [...(context.config.agents?.[spec.id]?.extraArgs ?? []), ...(options.args ?? [])],
   });
+  context.budget.admit(launch);
   await transport.check?.();
   if (options.workspace === "copy") requireCopyable(cwd);
   else if (options.baseChanges?.length) throw new ReinsError("invalid-option", 'baseChanges needs workspace: "copy".');
@@ -150,6 +152,7 @@ export async function prepare(
   const { id } = entry.spec;
   if (context.config.agents?.[id]?.enabled === false)
     throw new ReinsError("unknown-agent", `${id} is switched off by agents.${id}.enabled in the config.`);
+  requireEnabled();
   requireHoldable(options);
   const hasOwnPlan = Object.values(entry.spec.transports).every((section) => section.options?.plan);
   const served = hasOwnPlan ? { ...options, plan: false } : options;
@@ -170,18 +173,23 @@ export async function prepare(
       refusals.set(name, error);
     }
   }
-  for (const name of narrowing ? autoTransports(entry.spec).filter((each) => !names.includes(each)) : []) {
-    if (!(await prepareOn(context, name, options, { ...request, isDry: true }).catch(ignore))) continue;
-    const { code, message } = refusals.get(names[0] as string) as ReinsError;
-    const cause = `The transport ${name} could take this run, but auto keeps to ${names.join(" and ")}, because ${narrowing}.`;
-    throw new ReinsError(code, `${message} ${cause}`);
-  }
+  const untried = Object.keys(entry.spec.transports).filter((name) => !names.includes(name));
+  const tries = untried.map((name) => prepareOn(context, name, options, { ...request, isDry: true }).catch(ignore));
+  const able = (await Promise.all(tries)).find(Boolean)?.transport.name;
   // A transport that would have honoured the options has the most useful complaint.
   const ordered = [refusals.get(mainTransport(entry.spec)) ?? [], ...refusals.values()].flat();
   const refusal = (ordered.find(({ code }) => code !== "unsupported-option") ?? ordered[0]) as ReinsError;
-  if (!request.bridge || !/\bmcp\b/i.test(refusal.message)) throw refusal;
-  throw new ReinsError(
-    refusal.code,
-    `${refusal.message} An agent gets functions, onQuestion, plan and policy.commands as an MCP server.`,
-  );
+  const isLeftOut = able && narrowing && autoTransports(entry.spec).includes(able);
+  const advice = [
+    request.bridge &&
+      /\bmcp\b/i.test(refusal.message) &&
+      "An agent gets functions, onQuestion, plan and policy.commands as an MCP server.",
+    isLeftOut &&
+      `The transport ${able} could take this run, but auto keeps to ${names.join(" and ")}, because ${narrowing}.`,
+    able && !isLeftOut && `The transport ${able} can take this run: pass transport: "${able}" (--transport ${able}).`,
+    !able && refusal.message.includes(`${id} (transport `) && "Change that, or choose another agent.",
+  ].filter(Boolean);
+  throw advice.length === 0
+    ? refusal
+    : new ReinsError(refusal.code, [refusal.message, ...advice].join(" "), refusal.supported);
 }

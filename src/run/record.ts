@@ -5,10 +5,19 @@ import { messageOf, ReinsError } from "../errors.ts";
 import { classify } from "../events/failures.ts";
 import { totalUsage } from "../events/usage.ts";
 import type { Launch } from "../launch/launch.ts";
-import type { Attempt, Changes, CheckResult, FailedAttempt, ResolvedOptions, Result, Usage } from "../types.ts";
+import type {
+  Attempt,
+  Changes,
+  CheckResult,
+  FailedAttempt,
+  ResolvedOptions,
+  Result,
+  ResultFields,
+  Usage,
+} from "../types.ts";
 import { withoutUndefined } from "../util/objects.ts";
 
-type Outcome = Omit<Result, "runId" | "usage" | "durationMs">;
+type Outcome = Omit<ResultFields, "runId" | "usage" | "durationMs">;
 
 /** An attempt that was sent. `answer` is the turn that speaks for it. */
 export interface Played {
@@ -23,10 +32,12 @@ export class RunRecord {
   readonly #listsAttempts: boolean;
   readonly #attempts: Attempt[] = [];
   readonly #workspace: Result["workspace"];
+  readonly #metadata: unknown;
   #outcome: Outcome;
   #changes: Changes | undefined;
 
-  constructor({ agent, fallback, onFallback, workspace }: ResolvedOptions) {
+  constructor({ agent, fallback, onFallback, workspace, metadata }: ResolvedOptions) {
+    this.#metadata = metadata;
     this.#workspace = workspace === "copy" ? workspace : undefined;
     this.#listsAttempts = Boolean(fallback?.length || onFallback);
     const nothing = { text: "", denials: [], exitCode: null, signal: null, stderr: "" };
@@ -89,6 +100,7 @@ export class RunRecord {
       usage: totalUsage(this.#attempts.map(({ usage = {} }) => usage)),
       attempts: this.#listsAttempts ? this.#attempts : undefined,
       durationMs,
-    });
+      metadata: this.#metadata,
+    }) as Result;
   }
 }

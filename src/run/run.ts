@@ -1,5 +1,5 @@
 import { withDefaults } from "../config/defaults.ts";
-import { checkRun } from "../config/options.ts";
+import { acceptRun } from "../config/options.ts";
 import type { Verdict } from "../conversation/deadlines.ts";
 import { ReinsError } from "../errors.ts";
 import { EventLog } from "../events/event-log.ts";
@@ -98,7 +98,7 @@ export class ActiveRun implements Run {
   readonly cancel = (): void => this.#abort.abort(CANCELLED);
 
   readonly steer = async (text: string): Promise<void> => {
-    checkRun({ prompt: text });
+    acceptRun({ prompt: text });
     await this.#hasSent.promise;
     if (!this.#context.active.has(this) || !(await this.#attempt.steer(text)))
       throw new ReinsError("invalid-option", "The turn is over, so there is nothing to steer.");
@@ -118,7 +118,7 @@ export class ActiveRun implements Run {
       const launch = await this.#enterWorkplace(next);
       if (!launch) return;
       const attempt = this.#attempt;
-      for (let turn: ContainedLaunch | undefined = launch; turn; turn = await attempt.check()) {
+      for (let turn: ContainedLaunch | undefined = launch; turn; turn = await this.#nextTurn(attempt)) {
         const sending = attempt.send(turn);
         this.#hasSent.resolve();
         await sending;
@@ -132,6 +132,10 @@ export class ActiveRun implements Run {
         return;
       if (!(await unlessAborted(this.#fallBack(error, attempt.hasLeftChanges), signal))) return;
     }
+  }
+
+  async #nextTurn(attempt: Attempt): Promise<ContainedLaunch | undefined> {
+    return (await attempt.waitOutLimit()) ?? attempt.check();
   }
 
   /** Takes the options as they are now, and makes the first attempt of them. */

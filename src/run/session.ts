@@ -1,5 +1,5 @@
 import { forAnotherVendor, withDefaults } from "../config/defaults.ts";
-import { checkOptions, checkRun } from "../config/options.ts";
+import { acceptOptions, acceptRun } from "../config/options.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { ReinsError } from "../errors.ts";
 import type { AgentOptions, Result, Run, Session, StartSettings, SwitchOptions, TurnOptions } from "../types.ts";
@@ -14,7 +14,17 @@ import { requireOwnTools } from "./fallback.ts";
 import { prepare } from "./prepare.ts";
 import { ActiveRun } from "./run.ts";
 
-const PER_TURN = ["prompt", "images", "schema", "signal", "timeoutMs", "idleTimeoutMs", "onEvent", "onStderr"];
+const PER_TURN = [
+  "prompt",
+  "images",
+  "schema",
+  "signal",
+  "timeoutMs",
+  "idleTimeoutMs",
+  "onEvent",
+  "onStderr",
+  "metadata",
+];
 
 /** Checks that an agent can take the session's turns, and pins where, so that a later turn never looks for the conversation elsewhere. */
 async function seat(context: RunContext, dialogue: Dialogue, given: AgentOptions, hasHistory = false) {
@@ -34,10 +44,9 @@ async function seat(context: RunContext, dialogue: Dialogue, given: AgentOptions
 }
 
 export async function openSession(context: RunContext, given: AgentOptions, isBranch = false): Promise<Session> {
-  checkOptions(given);
   let dialogue = new Dialogue(context);
   let detour = new Detour();
-  let { conversation, options } = await seat(context, dialogue, given, isBranch);
+  let { conversation, options } = await seat(context, dialogue, acceptOptions(given), isBranch);
   /** What each agent that it has left was given, for the way back. */
   const earlierOptions = new Map<string, AgentOptions>();
   const turns = new Set<ActiveRun>();
@@ -64,7 +73,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     inLine(async (after) => Promise.resolve(after).then(work));
 
   async function begin(turn: TurnOptions, settings: StartSettings): Promise<ActiveRun> {
-    checkRun(turn);
+    acceptRun(turn);
     const fixed = Object.entries(turn).find(([name, value]) => value !== undefined && !PER_TURN.includes(name))?.[0];
     if (fixed)
       throw new ReinsError(
@@ -94,8 +103,8 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     if (workspace && context.sessionCopies.delete(workspace)) workspace.close();
   }
 
-  async function switchTo(next: SwitchOptions): Promise<void> {
-    checkOptions(next);
+  async function switchTo(asked: SwitchOptions): Promise<void> {
+    const next = acceptOptions(asked);
     const fixed = ["cwd", "workspace", "baseChanges", "resume", "continue", "fork"].find(
       (name) => (next as Fields)[name] !== undefined,
     );
@@ -140,7 +149,7 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
       }),
     setModel: (model, effort = "default") =>
       afterEarlier(async () => {
-        checkOptions({ model, effort });
+        acceptOptions({ model, effort });
         await prepare(context, withDefaults(context, { ...options, model, effort }), conversation);
         options = { ...options, model, effort };
       }),

@@ -131,7 +131,7 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
   if (duty === "sandbox" && widening) {
     throw new ReinsError(
       "unsupported-option",
-      `${id} holds "${permission}" through the OS sandbox, which would block what ${widening} allows. Choose a wider posture, or another agent.`,
+      `${id} holds "${permission}" through the OS sandbox, which would block what ${widening} allows. Choose a wider posture.`,
     );
   }
   const writes = permission === "edit" ? "cwd" : "nothing";

@@ -30,7 +30,7 @@ async function deniedBlobs(
   root: string,
   own: string,
   isDenied: (name: string) => boolean,
-  patterns: string[],
+  patterns: readonly string[],
 ): Promise<string[]> {
   const key = digest([root, patterns]);
   const state = [
@@ -87,7 +87,7 @@ export async function withoutDeniedHistory(
   root: string,
   isDenied: (name: string) => boolean,
   files: string[],
-  patterns: string[],
+  patterns: readonly string[],
 ): Promise<{ hidden: string[]; objects?: string }> {
   const folders = gitFoldersOf(root);
   if (!folders) return { hidden: existing([join(root, ".git/objects")]) };

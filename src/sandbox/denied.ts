@@ -38,7 +38,12 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 /** Each pattern is tried from the checkout's top, from `cwd`, and from each further folder that may be read. */
-export async function deniedIn(root: string, cwd: string, others: string[], patterns: string[]): Promise<Denied> {
+export async function deniedIn(
+  root: string,
+  cwd: string,
+  others: string[],
+  patterns: readonly string[],
+): Promise<Denied> {
   const rules = ignore({ allowRelativePaths: true }).add(
     patterns.map((pattern) => pattern.replace(/^(!?)\.\//, "$1/")),
   );

@@ -8,6 +8,8 @@ export type FieldPath = (string | number)[];
 export interface Document {
   source: string;
   data: unknown;
+  /** What the files that it names hold, by path. Trust covers that too. */
+  named?: Record<string, unknown>;
   /** `line:column` of a field, or of the nearest one above it. */
   locate?(path: FieldPath, isKey: boolean): string;
 }

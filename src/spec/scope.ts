@@ -3,7 +3,7 @@ import { EFFORTS, PERMISSIONS } from "../types.ts";
 type Words<Text extends string> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
 
 const OPTIONS =
-  "prompt permission effort model resume sessionRef systemPrompt appendSystemPrompt instructions images schema mcp mcpServers bridge baseUrl apiUrl urlQuery apiKey keyVariable budgetUsd timeoutSeconds";
+  "prompt permission effort model provider resume sessionRef systemPrompt appendSystemPrompt instructions images schema mcp mcpServers bridge baseUrl apiUrl urlQuery apiKey keyVariable budgetUsd timeoutSeconds";
 const RULES = "allowTools denyTools denyRules approveTools approveToolNames approveRules onApproval allowRead paths";
 const SURROUNDINGS =
   "agent cwd folders checkout home dir tmp platform settings otherSettings machine inherited nonce vars";

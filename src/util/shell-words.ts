@@ -29,7 +29,7 @@ export function wordsOf(command: string): string[] | undefined {
 }
 
 /** The words of `command`, if it is plain and starts with all the words of one of `allowed`. */
-export function allowedWords(command: string, allowed: string[]): string[] | undefined {
+export function allowedWords(command: string, allowed: readonly string[]): string[] | undefined {
   const words = wordsOf(command);
   return allowed.some((each) => wordsOf(each)?.every((word, at) => word === words?.[at])) ? words : undefined;
 }

@@ -27,7 +27,7 @@ export class Workspace {
   readonly #root: string;
   /** What the run could change, if it is to be told. */
   readonly #scope: BytePath | undefined;
-  readonly #baseChanges: Changes[];
+  readonly #baseChanges: readonly Changes[];
   #copy: { copy: Copy; pool: CopyPool } | undefined;
   #scratch: string | undefined;
   #tracker: Tracker | undefined;

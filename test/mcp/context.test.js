@@ -3,7 +3,7 @@ import { readdirSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_CONTEXT_BYTES, readContext, renderAttachment } from "../../src/frontends/mcp/context.ts";
+import { readContext, renderAttachment } from "../../src/frontends/mcp/context.ts";
 import { Policy } from "../../src/frontends/server/policy.ts";
 import { excerpt, shareOut, textSource } from "../../src/util/excerpt.ts";
 import { checkout, git, scratch, writeFiles } from "../support/index.js";
@@ -55,7 +55,7 @@ test("what is not a text file is refused by name", async () => {
 test("a large file does not crowd out a small one", async () => {
   const root = scratch({ big: "x".repeat(1e6), small: "y".repeat(1000) });
   const [big, small] = await read(root, "big", "small", "big");
-  expect([big.omittedBytes, small.omittedBytes]).toEqual([1e6 - (MAX_CONTEXT_BYTES - 1000), 0]);
+  expect([big.omittedBytes, small.omittedBytes]).toEqual([1e6 - (200_000 - 1000), 0]);
 });
 
 test("git diff shows all uncommitted work under the root, and nothing beside it", async () => {

@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { script } from "../../src/testing/script.ts";
@@ -186,4 +186,20 @@ test("a failed review is an error with its kind, also for a client on the newest
 
 test("the server exits 0 at the end of its input, having printed nothing unasked", async () => {
   expect(await reinsCommand(["mcp", "--scripted"], { input: "" })).toMatchObject({ exitCode: 0, stdout: "" });
+});
+
+test("the caps on context and answer can be set, and old results are pruned", async () => {
+  const setup = mirrors({ config: { mcpServer: { maxContextBytes: 2000, maxAnswerBytes: 9000 } } });
+  const folder = writeFiles(join(setup.home, ".local/state/reins/mcp-results"), {
+    "20200101T000000Z-a.json": "",
+    "mine.txt": "",
+  });
+  const { ask } = await connect(["--max-answer-bytes", "1000"], {
+    ...setup,
+    cwd: checkout({ "long.txt": "x".repeat(5000) }),
+  });
+  const reply = await ask({ prompt: script({ text: "y".repeat(5000) }), context_refs: ["long.txt"] });
+  const { text, truncated, truncatedContext, resultPath } = reply.structuredContent;
+  expect([text.length < 1200, truncated, truncatedContext]).toEqual([true, true, ["long.txt"]]);
+  expect(readdirSync(folder).map((name) => join(folder, name))).toEqual([resultPath, join(folder, "mine.txt")]);
 });

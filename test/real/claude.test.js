@@ -271,10 +271,24 @@ describe("claude, on records in the documented shape", () => {
         available: true,
         plan: "max",
         windows: [
-          { name: "5 hours", usedPercent: 12, resetsAt: "2030-01-01T00:00:00.000Z" },
-          { name: "Opus", usedPercent: 40 },
+          { id: "five_hour", name: "5 hours", minutes: 300, usedPercent: 12, resetsAt: "2030-01-01T00:00:00.000Z" },
+          { id: "model.Opus", name: "Opus", usedPercent: 40 },
         ],
       },
     ]);
   });
 });
+
+test.skipIf(lacksVendor("claude"))(
+  "claude: a history has the vendor's own records, masked, unless they are left out",
+  async () => {
+    const { reins, run } = await rig(spec, { apiKey: "sk-a-key-to-mask" });
+    const { sessionRef } = await run("The key is sk-a-key-to-mask.");
+    const [[asked], [bare]] = [await reins.history({ sessionRef }), await reins.history({ sessionRef, raw: false })];
+    expect([asked.raw, bare.raw]).toEqual([
+      [expect.objectContaining({ type: "user", sessionId: sessionRef })],
+      undefined,
+    ]);
+    expect(JSON.stringify(asked.raw)).toContain("The key is [redacted]");
+  },
+);

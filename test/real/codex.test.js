@@ -252,7 +252,10 @@ test("codex, on a record in the documented shape: the plan and its windows", asy
     {
       available: true,
       plan: "pro",
-      windows: [{ name: "5 hours", usedPercent: 12, resetsAt: "2030-03-17T17:46:40.000Z" }, { name: "Spark, 5 hours" }],
+      windows: [
+        { id: "primary", name: "5 hours", minutes: 300, usedPercent: 12, resetsAt: "2030-03-17T17:46:40.000Z" },
+        { id: "spark.primary", name: "Spark, 5 hours" },
+      ],
     },
   ]);
 });

@@ -1,7 +1,7 @@
 // The specs that the manual prints work as printed.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { ACME_BIN } from "../support/acme.js";
 import { lacksProgram, ROOT, scratch } from "../support/index.js";
@@ -21,8 +21,7 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
 
 async function run(text, options) {
   const reins = await createReins({ config: false, specs: [join(scratch({ "acme.yaml": text }), "acme.yaml")] });
-  onTestFinished(reins.close);
-  return reins.run({ agent: "acme", cwd: scratch(), probe: false, ...options });
+  return reins.run({ agent: "acme", cwd: scratch(), probe: false, ...options }).finally(reins.close);
 }
 
 test("the tutorial's two blocks run as one file", async () => {

@@ -6,7 +6,7 @@ import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { programPath, reinsCommand } from "../support/index.js";
 
-export const PATIENCE = { timeout: Number(process.env.PP ?? 60_000) };
+export const PATIENCE = { timeout: 60_000 };
 
 export async function startUi(args, options) {
   const child = reinsCommand(["ui", ...args], options);

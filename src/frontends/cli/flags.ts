@@ -19,8 +19,10 @@ export interface Flags
   denyRead?: string[];
   allowRead?: string[];
   fallback?: string[];
-  /** Seconds. */
+  /** Both in seconds. */
   timeout?: number;
+  maxWait?: number;
+  mcp?: string;
   apiKeyEnv?: string;
   scripted?: boolean;
   config?: string | false;
@@ -82,6 +84,7 @@ export function addRunFlags(command: Command): Command {
     .option("--network", "let those commands and the check reach the network")
     .option("--approve <rule>", 'let calls such as "Bash(git diff:*)" past the posture; repeatable', repeated)
     .option("--allow-read <path>", "let the agent read this outside the checkout; repeatable", repeated)
+    .option("--mcp <file>", 'give the agent the MCP servers that this JSON file has under "mcpServers"')
     .option("--system-prompt <text>", "replace the vendor's system prompt")
     .option("--append-system-prompt <text>", "add to it")
     .option("--project-settings", "load the checkout's hooks, MCP servers and plugins")
@@ -89,6 +92,7 @@ export function addRunFlags(command: Command): Command {
     .option("--fallback <agent>", "try this agent, or agent:model, when the first is unavailable; repeatable", repeated)
     .option("--transport <name>", "auto (the default), cli, or a plugin's name")
     .option("--timeout <seconds>", "end the run after this long", number)
+    .option("--max-wait <seconds>", "wait this long at most for a usage limit to lift, then go on", number)
     .option("--no-persist", "keep the conversation out of the vendor's history")
     .option("--no-probe", "skip the check that the installed version has the flags needed")
     .option("--scripted", "use the built-in scripted model: no account, no tokens");

@@ -50,6 +50,8 @@ export function optionsOf(flags: Flags): ReinsOptions {
     check: checkOf(flags),
     fallback: flags.fallback?.map(agentAndModel),
     timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
+    maxWaitMs: flags.maxWait === undefined ? undefined : flags.maxWait * 1000,
+    mcp: flags.mcp,
     apiKey: flags.apiKeyEnv && keyIn(flags.apiKeyEnv),
     budget: (usd ?? tokens) === undefined ? undefined : withoutUndefined({ usd, tokens }),
   });

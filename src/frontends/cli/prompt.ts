@@ -27,6 +27,8 @@ export async function readPrompt(
 ): Promise<string> {
   const fromFile =
     flags.promptFile && readTextFile(flags.promptFile, { limit: MAX_PROMPT_BYTES }).replaceAll("\r\n", "\n");
+  if (flags.promptFile !== undefined && !fromFile?.trim())
+    throw new ReinsError("invalid-option", `The prompt file ${flags.promptFile} is empty.`);
   const given = [argument === "-" ? undefined : argument, fromFile].filter((part) => part !== undefined);
   const isRequired = argument === "-" || given.length === 0;
   const piped = flags.stdin && (isRequired || !process.stdin.isTTY) ? await readStdin(!isRequired) : "";

@@ -1,13 +1,22 @@
 import { createInterface } from "node:readline/promises";
 import { stringify } from "yaml";
-import { type Document, projectFiles, readLevel, recordTrust, trustRecord, untrustedIn } from "../../admin.ts";
+import {
+  type Document,
+  projectFiles,
+  readLevel,
+  recordTrust,
+  trustedContent,
+  trustRecord,
+  untrustedIn,
+} from "../../admin.ts";
 import { paint } from "./output.ts";
 
 /** The file as Reins reads it, with the lines that differ from what was trusted before marked. */
-function showChange({ source, data }: Document): string {
+function showChange(document: Document): string {
+  const { source } = document;
   const linesOf = (value: unknown): string[] =>
     value === undefined ? [] : stringify(value, { lineWidth: 0 }).trimEnd().split("\n");
-  const [before, now] = [linesOf(trustRecord(source)?.data), linesOf(data)];
+  const [before, now] = [linesOf(trustRecord(source)?.data), linesOf(trustedContent(document))];
   const unmatched = [...before];
   const lines = now.map((line) => {
     const at = unmatched.indexOf(line);

@@ -10,7 +10,7 @@ import { readContext, renderAttachment } from "./context.ts";
 import { saveResult } from "./saved-results.ts";
 
 /** About 10,000 tokens: hosts cut or refuse a tool result that is much longer. */
-const MAX_OUTPUT_BYTES = 40_000;
+const USUAL_ANSWER_BYTES = 40_000;
 const MOST_FILES = 200;
 
 export const review = z.object({
@@ -35,7 +35,7 @@ export const review = z.object({
           from: z.string().optional(),
         }),
       ),
-      patch: z.string().describe("Past 40,000 bytes, its head and tail."),
+      patch: z.string().describe("Of a long one, its head and tail."),
     })
     .optional(),
   check: z
@@ -62,8 +62,6 @@ export function renderReview(outcome: Review): string {
   ];
   return `${text}\n\n${notes.filter(Boolean).join("\n")}`.trimStart();
 }
-
-const capped = (text: string): string => excerpt(textSource(text), MAX_OUTPUT_BYTES).text;
 
 export type Job = "review" | "edit";
 
@@ -98,7 +96,9 @@ export const containedRun = (job: Job, agents: string[], flags: Flags): Tool =>
     }),
     async call({ prompt: request, context_refs = [], label, ...options }, context): Promise<Review> {
       const { reins, policy } = context;
-      const attachments = await readContext(policy, context_refs);
+      const { maxContextBytes, maxAnswerBytes = USUAL_ANSWER_BYTES } = { ...reins.config.mcpServer, ...flags };
+      const capped = (text: string): string => excerpt(textSource(text), maxAnswerBytes).text;
+      const attachments = await readContext(policy, context_refs, maxContextBytes);
       const grounding = reins.specs().find(({ id }) => id === options.agent)?.groundingPrompt;
       const prompt = [grounding, request, ...attachments.map(renderAttachment)].filter(Boolean).join("\n\n");
       const result = (await TOOLS.run.call(
@@ -116,7 +116,7 @@ export const containedRun = (job: Job, agents: string[], flags: Flags): Tool =>
         agent,
         label,
         text: capped(text),
-        truncated: Buffer.byteLength(text) > MAX_OUTPUT_BYTES,
+        truncated: Buffer.byteLength(text) > maxAnswerBytes,
         truncatedContext: attachments.filter(({ omittedBytes }) => omittedBytes > 0).map(({ ref }) => ref),
         error: error && { ...error, message: capped(error.message) },
         usage: { ...usage },

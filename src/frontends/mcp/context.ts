@@ -7,7 +7,7 @@ import type { Policy } from "../server/policy.ts";
 import { isDiffRef, readDiff } from "./git-diff.ts";
 
 /** About 50,000 tokens, for all references together. */
-export const MAX_CONTEXT_BYTES = 200_000;
+const USUAL_CONTEXT_BYTES = 200_000;
 
 export type Attachment = Excerpt & { ref: string };
 
@@ -32,7 +32,11 @@ function fileSource(policy: Policy, ref: string): Source {
   };
 }
 
-export async function readContext(policy: Policy, refs: string[]): Promise<Attachment[]> {
+export async function readContext(
+  policy: Policy,
+  refs: string[],
+  mostBytes: number = USUAL_CONTEXT_BYTES,
+): Promise<Attachment[]> {
   const found: { ref: string; source: Source }[] = [];
   for (const ref of new Set(refs)) {
     found.push({
@@ -41,7 +45,7 @@ export async function readContext(policy: Policy, refs: string[]): Promise<Attac
     });
   }
   const sizes = found.map(({ source }) => source.size);
-  const shares = shareOut(sizes, MAX_CONTEXT_BYTES);
+  const shares = shareOut(sizes, mostBytes);
   return found.map(({ ref, source }, index) => {
     try {
       return { ref, ...excerpt(source, shares[index] ?? 0) };

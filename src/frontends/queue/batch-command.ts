@@ -22,6 +22,7 @@ const WORKER_FLAGS = [
     "denyRead",
     "allowRead",
     "network",
+    "mcp",
     "checkAttempts",
     "projectSettings",
     "sandbox",

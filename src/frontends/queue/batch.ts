@@ -1,4 +1,4 @@
-import { Faults, type Job, keyOf } from "./jobs.ts";
+import { Faults, type Job, type JobRef, keyOf } from "./jobs.ts";
 import type { Ledger, Pending } from "./ledger.ts";
 import { interrupted } from "./outcome.ts";
 
@@ -24,22 +24,22 @@ const CHANGED = "This job, or a flag that shapes it, has changed since";
 export async function prepareBatch({ path, jobs, retry }: Plan, ledger: Ledger, runner: Runner): Promise<Job[]> {
   const faults = new Faults(path);
   const left: Job[] = [];
-  const cutOff: Pending[] = [];
+  const cutOff: JobRef[] = [];
   for (const job of jobs) {
     const [recorded, pending] = [ledger.recorded.get(keyOf(job)), ledger.pending.get(keyOf(job))];
     const hasChanged = ((recorded ?? pending)?.fingerprint ?? job.fingerprint) !== job.fingerprint;
     if (pending && !pending.batch) {
-      cutOff.push(pending);
+      cutOff.push({ ...pending, options: job.options });
     } else if (hasChanged && pending) {
-      faults.add(job.line, `${CHANGED} it was queued. Change it back, or give it a new id.`);
+      faults.add(job.place, `${CHANGED} it was queued. Change it back, or give it a new id.`);
     } else if (hasChanged && !retry) {
-      faults.add(job.line, `${CHANGED} its result was recorded. Use --retry to replace that, or another --out.`);
+      faults.add(job.place, `${CHANGED} its result was recorded. Use --retry to replace that, or another --out.`);
     } else if (!recorded || (retry && (hasChanged || recorded.status !== "completed"))) {
       try {
         await runner.check(job, pending);
         left.push(job);
       } catch (error) {
-        faults.add(job.line, error);
+        faults.add(job.place, error);
       }
     }
   }

@@ -2,14 +2,14 @@ import { isAbsolute, join } from "node:path";
 import { messageOf } from "../../errors.ts";
 import { ReinsError, type RunOptions } from "../../index.ts";
 import { digest, isRecord } from "../../util/objects.ts";
-import { MiB, readTextFile } from "../../util/text.ts";
+import { MiB, parseJson, readTextFile } from "../../util/text.ts";
 
 const MAX_LIST_BYTES = 256 * MiB;
 const MAX_ID_LENGTH = 256;
 const MAX_FAULTS_SHOWN = 20;
 
 /** Changing one of these does not make a recorded answer stale. */
-const INCIDENTAL = ["apiKey", "timeoutMs", "idleTimeoutMs"];
+const INCIDENTAL = ["apiKey", "timeoutMs", "idleTimeoutMs", "maxWaitMs", "metadata"];
 
 export type JobId = string | number;
 
@@ -17,10 +17,12 @@ export type JobId = string | number;
 export interface JobRef {
   id: JobId;
   fingerprint: string;
+  options?: Pick<RunOptions, "metadata">;
 }
 
 export interface Job extends JobRef {
-  line: number;
+  /** Where the list has it, such as "line 3". */
+  place: string;
   options: RunOptions;
 }
 
@@ -48,12 +50,12 @@ export class Faults {
     this.#path = path;
   }
 
-  add(line: number, fault: unknown): void {
+  add(place: string, fault: unknown): void {
     if (this.#found.length === MAX_FAULTS_SHOWN) {
-      this.#found.push(`There is more from line ${line} on.`);
+      this.#found.push(`There is more from ${place} on.`);
       this.throwIfAny();
     }
-    this.#found.push(`${this.#path}, line ${line}: ${messageOf(fault)}`);
+    this.#found.push(`${this.#path}, ${place}: ${messageOf(fault)}`);
   }
 
   throwIfAny(): void {
@@ -84,20 +86,30 @@ function fingerprintOf(options: object, flags: JobFlags): string {
   return digest(JSON.stringify(shaping, inKeyOrder)).slice(0, 16);
 }
 
-function parseObject(text: string): Record<string, unknown> {
-  const form = 'Each line is one JSON object, such as {"id": "a", "prompt": "Hello"}.';
-  let value: unknown;
+const FORM = 'A list has one JSON object a line, such as {"id": "a", "prompt": "Hello"}, or is one JSON array of them.';
+
+function parse(text: string): unknown {
   try {
-    value = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
-    throw new Error(`This is not JSON (${messageOf(error)}). ${form}`);
+    throw new Error(`This is not JSON (${messageOf(error)}). ${FORM}`);
   }
-  if (isRecord(value)) return value;
-  throw new Error(`This is not an object. ${form}`);
 }
 
-function parseJob(text: string, line: number, flags: JobFlags): Job {
-  const { id, ...fields } = parseObject(text);
+/** Each entry is read only when it is asked for, so that one refusal can name the faults of several. */
+function entriesOf(path: string): { place: string; read(): unknown }[] {
+  const text = readTextFile(path, { limit: MAX_LIST_BYTES });
+  const whole = /^\s*\[/.test(text) ? parseJson(text) : undefined;
+  if (Array.isArray(whole)) return whole.map((value, index) => ({ place: `job ${index + 1}`, read: () => value }));
+  if (/^\s*\[\s*([{]|$)/.test(text)) return [{ place: "the array", read: () => parse(text) }];
+  return text
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (line.trim() ? { place: `line ${index + 1}`, read: () => parse(line.trim()) } : []));
+}
+
+function parseJob(value: unknown, place: string, flags: JobFlags): Job {
+  if (!isRecord(value)) throw new Error(`This is not an object. ${FORM}`);
+  const { id, ...fields } = value;
   if (!isJobId(id))
     throw new Error(`The job needs an "id": a whole number, or a string of 1 to ${MAX_ID_LENGTH} characters.`);
   // Tools that export tables write null for an empty cell.
@@ -107,25 +119,24 @@ function parseJob(text: string, line: number, flags: JobFlags): Job {
     throw new Error('The job needs a "prompt": a string that is not empty.');
   if (typeof cwd !== "string") throw new Error('"cwd" must be a string.');
   const placed = { ...options, prompt, cwd: isAbsolute(cwd) ? cwd : join(flags.cwd ?? ".", cwd) };
-  return { id, line, options: placed, fingerprint: fingerprintOf(placed, flags) };
+  return { id, place, options: placed, fingerprint: fingerprintOf(placed, flags) };
 }
 
 /** Reads a job list. Whether each job can run is for whoever runs it to check. */
 export function readJobs(path: string, flags: JobFlags = {}): Job[] {
   const jobs = new Map<string, Job>();
   const faults = new Faults(path);
-  const lines = readTextFile(path, { limit: MAX_LIST_BYTES }).split(/\r\n?|\n/);
-  for (const [index, text] of lines.entries()) {
-    if (text.trim() === "") continue;
+  for (const { place, read } of entriesOf(path)) {
     try {
-      const job = parseJob(text.trim(), index + 1, flags);
+      const job = parseJob(read(), place, flags);
       const earlier = jobs.get(keyOf(job));
-      if (earlier) throw new Error(`The id ${JSON.stringify(job.id)} is already used on line ${earlier.line}.`);
+      if (earlier) throw new Error(`The id ${JSON.stringify(job.id)} is already used on ${earlier.place}.`);
       jobs.set(keyOf(job), job);
     } catch (error) {
-      faults.add(index + 1, error);
+      faults.add(place, error);
     }
   }
   faults.throwIfAny();
+  if (jobs.size === 0) throw new ReinsError("invalid-option", `${path} holds no job. ${FORM}`);
   return [...jobs.values()];
 }

@@ -109,8 +109,8 @@ export class Ledger {
     this.pending.delete(keyOf(job));
   }
 
-  record({ id, fingerprint }: JobRef, outcome: Outcome): void {
-    const line = { ...outcome, id, fingerprint, format: FORMAT };
+  record({ id, fingerprint, options }: JobRef, outcome: Outcome): void {
+    const line = { ...outcome, metadata: options?.metadata, id, fingerprint, format: FORMAT };
     const summary = summarise(line);
     this.#results.append(line);
     this.recorded.set(keyOf(line), summary);

@@ -20,7 +20,8 @@ export const interrupted = (cause: string, changes?: Changes): Outcome => ({
 });
 
 /** The operator's flags that can let a run change something. */
-export interface WideningFlags extends Pick<AgentOptions, "agent" | "permission" | "projectSettings" | "workspace"> {
+export interface WideningFlags
+  extends Pick<AgentOptions, "agent" | "permission" | "projectSettings" | "workspace" | "mcp"> {
   approve?: string[];
 }
 

@@ -1,3 +1,4 @@
+import { requireEnabled } from "../../util/disabled.ts";
 import type { Flags } from "../cli/flags.ts";
 import { openReins } from "../cli/open.ts";
 import { EXIT } from "../cli/output.ts";
@@ -18,6 +19,8 @@ const onOutcome = (id: string, outcome: Outcome): void =>
 
 /** Resolves to the exit code. */
 export async function runWorker(flags: WorkerFlags): Promise<number> {
+  // Ahead of the first job, which it would take only to refuse.
+  requireEnabled();
   const link = await connect(flags, log);
   try {
     const reins = await openReins(flags);

@@ -42,6 +42,7 @@ export const remoteSessionOptions = modelChoice.extend({
   continue: asInLibrary("continue"),
   fork: asInLibrary("fork"),
   persist: asInLibrary("persist"),
+  maxWaitMs: asInLibrary("maxWaitMs"),
   transport: name.optional().describe("A transport of the agent. Default: auto."),
   fallback: z.array(modelChoice).max(16).optional().describe("Tried in order when the agent is unavailable."),
 });
@@ -50,6 +51,7 @@ export const remoteTurnOptions = z.strictObject({
   prompt: z.string().min(1).describe("What to ask."),
   images: z.array(image).optional().describe("Files, or base64 data with a media type."),
   schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the answer, given as `output`."),
+  metadata: z.unknown().optional().describe("Any value of yours, which comes back in the Result."),
   timeoutMs: asInLibrary("timeoutMs"),
   idleTimeoutMs: asInLibrary("idleTimeoutMs"),
 });

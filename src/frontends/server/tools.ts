@@ -111,13 +111,14 @@ const history = defineTool({
   category: "history",
   parameters: remoteSessionOptions.pick({ agent: true, cwd: true }).extend({
     sessionRef: name.optional().describe("The conversation to read."),
+    raw: z.boolean().optional().describe("True adds the vendor's own records to each message."),
     limit: z.int().positive().optional().describe("The most conversations to list."),
   }),
-  async call({ agent, cwd, sessionRef, limit }, { reins, policy }) {
+  async call({ agent, cwd, sessionRef, raw = false, limit }, { reins, policy }) {
     const place = { agent: policy.agentOr(agent), cwd: policy.resolve(cwd) };
     if (!sessionRef) return reins.conversations({ ...place, limit });
     await policy.requireConversation(place, sessionRef);
-    return reins.history({ ...place, sessionRef });
+    return reins.history({ ...place, sessionRef, raw });
   },
 });
 

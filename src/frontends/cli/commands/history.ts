@@ -26,22 +26,24 @@ export function define(command: Command): void {
     .argument("<agent>", "see `reins agents`")
     .argument("[session]", "the conversation to show")
     .option("--limit <count>", "list no more than this many", number)
-    .option("--json", "print JSON");
-  addHomeFlags(command).action((agent: string, sessionRef: string | undefined, flags: Flags & { limit?: number }) =>
-    withReins({ ...flags, agent }, async (reins) => {
-      if (sessionRef !== undefined) {
-        const messages = await reins.history({ sessionRef });
-        return flags.json ? printJsonList(messages) : printInPace(messages, printMessage);
-      }
-      const found = await reins.conversations({ limit: flags.limit });
-      if (flags.json) return printJson(found);
-      const rows = found.map(({ sessionRef: ref, updatedAt, title = "" }) => [ref, updatedAt.slice(0, 19), title]);
-      console.log(
-        rows.length > 0
-          ? table([["SESSION", "UPDATED (UTC)", "STARTS WITH"], ...rows])
-          : `${agent} has no stored conversation in this folder.`,
-      );
-    }),
+    .option("--json", "print JSON")
+    .option("--no-raw", "with --json: leave out the vendor's own records");
+  addHomeFlags(command).action(
+    (agent: string, sessionRef: string | undefined, flags: Flags & { limit?: number; raw: boolean }) =>
+      withReins({ ...flags, agent }, async (reins) => {
+        if (sessionRef !== undefined) {
+          const messages = await reins.history({ sessionRef, raw: Boolean(flags.json && flags.raw) });
+          return flags.json ? printJsonList(messages) : printInPace(messages, printMessage);
+        }
+        const found = await reins.conversations({ limit: flags.limit });
+        if (flags.json) return printJson(found);
+        const rows = found.map(({ sessionRef: ref, updatedAt, title = "" }) => [ref, updatedAt.slice(0, 19), title]);
+        console.log(
+          rows.length > 0
+            ? table([["SESSION", "UPDATED (UTC)", "STARTS WITH"], ...rows])
+            : `${agent} has no stored conversation in this folder.`,
+        );
+      }),
   );
   addExample(command, "reins history claude", "reins history claude 5f1c0a52-8a4e-4c3b-9d57-0e1f6b7a2c90");
 }

@@ -18,6 +18,7 @@ interface RunFlags extends Flags, EditFlags, Pick<RunOptions, "resume" | "contin
   promptFile?: string;
   stdin: boolean;
   image?: string[];
+  deny?: string[];
   schema?: string;
   events?: boolean;
   dryRun?: boolean;
@@ -77,6 +78,7 @@ export function define(command: Command): void {
     .option("--prompt-file <file>", "read the prompt from a file")
     .option("--no-stdin", "do not read standard input")
     .option("--image <file>", "attach an image; repeatable", repeated)
+    .option("--deny <rule>", 'refuse a tool, or calls such as "Bash(git push:*)"; repeatable', repeated)
     .option("--schema <file>", "a JSON Schema that the answer must match")
     .option("--resume <session>", "go on with this conversation")
     .addOption(new Option("--continue", "go on with the newest conversation in the folder").conflicts("resume"))
@@ -104,6 +106,7 @@ export function define(command: Command): void {
         fork,
         images,
         continue: flags.continue,
+        tools: flags.deny && { deny: flags.deny },
         check: checkOf(flags),
         schema: flags.schema ? await readSchema(flags.schema) : undefined,
       };

@@ -39,6 +39,7 @@ async function pageOptions(reins: Reins, policy: Policy, flags: UiFlags): Promis
   // Copied code may be run from any folder.
   const paths = {
     config: flags.config && resolve(flags.config),
+    mcp: flags.mcp && resolve(flags.mcp),
     home: flags.home && !["inherit", "private"].includes(flags.home) ? resolve(expandHome(flags.home)) : flags.home,
     allowRead: flags.allowRead?.map((path) => resolve(expandHome(path))),
   };

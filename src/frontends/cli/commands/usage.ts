@@ -13,7 +13,7 @@ function rowsOf({ agent, plan = "", windows, reason = "" }: UsageLimits): string
       agent,
       plan,
       name,
-      `${gauge}${Math.round(usedPercent)}%`,
+      `${gauge}${Math.floor(usedPercent)}%`,
       resetsAt ? new Date(resetsAt).toLocaleString() : "",
     ];
   });
@@ -22,15 +22,16 @@ function rowsOf({ agent, plan = "", windows, reason = "" }: UsageLimits): string
 export function define(command: Command): void {
   command
     .description("Show how much of each plan is used; sends no prompt")
-    .argument("[agent]", "default: every installed one")
+    .argument("[agents...]", "default: every installed one")
     .option("--home <home>", "the vendor's home: inherit, private or a path")
     .option("--json", "print JSON");
-  addConfigFlags(command).action((agent: string | undefined, flags: Flags) =>
+  addConfigFlags(command).action((agents: string[], flags: Flags) =>
     withReins(flags, async (reins) => {
-      const limits = await (agent ? reins.usageLimits(agent) : reins.usageLimits());
-      if (flags.json) return printJson(limits);
-      console.log(table([["AGENT", "PLAN", "WINDOW", "USED", "RESETS"], ...[limits].flat().flatMap(rowsOf)]));
+      const named = [...new Set(agents)].map((agent) => reins.usageLimits(agent));
+      const limits = await (named.length > 0 ? Promise.all(named) : reins.usageLimits());
+      if (flags.json) return printJson(agents.length === 1 ? limits[0] : limits);
+      console.log(table([["AGENT", "PLAN", "WINDOW", "USED", "RESETS"], ...limits.flatMap(rowsOf)]));
     }),
   );
-  addExample(command, "reins usage codex");
+  addExample(command, "reins usage claude codex");
 }

@@ -1,0 +1,30 @@
+import { ReinsError } from "../errors.ts";
+import { type Fields, isRecord } from "../util/objects.ts";
+import { parseJson, readTextFile } from "../util/text.ts";
+
+/** The servers of a file in the usual `mcpServers` form, as they are written. */
+export function serversIn(path: string): Fields {
+  const file = parseJson(readTextFile(path));
+  if (isRecord(file) && isRecord(file.mcpServers)) return file.mcpServers;
+  const fault = file === undefined ? "is not JSON" : 'has no map "mcpServers"';
+  const form = '{"mcpServers": {"name": {"command": "program"}}}';
+  throw new ReinsError("invalid-option", `${path} ${fault}. An MCP file has the form ${form}.`);
+}
+
+/** The same as the option `mcp`. Reins fills in `${NAME}` and `${NAME:-default}`, since only some vendors would. */
+export function readMcpFile(path: string): Fields {
+  const fill = (_: string, name: string, otherwise?: string): string => {
+    const value = process.env[name] || otherwise;
+    if (value !== undefined) return value;
+    throw new ReinsError("invalid-option", `${path} uses the variable ${name}, which is not set.`);
+  };
+  const filled = (_key: string, value: unknown): unknown =>
+    typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, fill) : value;
+  const servers = Object.entries(serversIn(path)).flatMap(([name, written]) => {
+    if (!isRecord(written)) return [[name, written]];
+    const { disabled, ...server } = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
+    if (/^streamable-?http$/i.test(String(server.type))) server.type = "http";
+    return disabled === true ? [] : [[name, JSON.parse(JSON.stringify(server), filled)]];
+  });
+  return Object.fromEntries(servers);
+}

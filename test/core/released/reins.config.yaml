@@ -1,0 +1,4 @@
+defaults:
+  agent: acme
+  env: { MODE: ci }
+concurrency: 2
