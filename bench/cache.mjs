@@ -15,13 +15,16 @@ const PROGRAM = `import { createReins } from ${JSON.stringify(import.meta.resolv
   const { error } = await reins.run(JSON.parse(process.argv[1])).catch((error) => ({ error }));
   console.log(error?.code ?? error?.message ?? "");`;
 
-/** In the order in which providers cache it. */
+/** In the order in which providers cache it. The id of a message is no part of what they cache. */
 const promptOf = (body) =>
-  JSON.stringify([
-    body.tools,
-    body.system ?? body.instructions ?? body.systemInstruction,
-    body.messages ?? body.input ?? body.contents,
-  ]);
+  JSON.stringify(
+    [
+      body.tools,
+      body.system ?? body.instructions ?? body.systemInstruction,
+      body.messages ?? body.input ?? body.contents,
+    ],
+    (key, value) => (key === "id" && typeof value === "string" ? undefined : value),
+  );
 
 /** The first request of a run in a process of its own. Side requests, such as for a title, are shorter. */
 async function firstRequest(model, options) {

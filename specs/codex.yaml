@@ -115,6 +115,7 @@ shared:
         { config: { permissions: { reins: { filesystem: { "{cwd}": write, "{tmp}": write } } } } }
     full: { vars: { config: { default_permissions: ":danger-full-access" } } }
   strictSchema: true
+  tempInPrompt: [edit]
   options:
     paths:
       also:

@@ -9,6 +9,7 @@ import type * as plugin from "../transport.ts";
 import { ignore, notify } from "../util/timing.ts";
 import { setUpHome } from "../vendor/first-start.ts";
 import { homeVariable } from "../vendor/installation.ts";
+import { type FixedPaths, fixPaths } from "./fixed-paths.ts";
 
 /** What a turn hears from the process that it runs on. */
 export interface ProcessListener {
@@ -23,6 +24,7 @@ export class Connection {
   readonly #launch: ContainedLaunch;
   readonly #listeners = new Set<ProcessListener>();
   #child: Child | undefined;
+  #fixed: FixedPaths | undefined;
   #isRetired = false;
   #hasBeenHeard = false;
   #stopping: Promise<void> | undefined;
@@ -75,18 +77,22 @@ export class Connection {
     await this.stop();
     if (this.#launch.containment) notify((dir) => keepNewState(this.#launch.installation, dir), this.dir);
     removeScratch(this.dir);
+    this.#fixed?.release();
+    this.#fixed = undefined;
   }
 
   async #connect(): Promise<plugin.Connection> {
     const { installation, section, containment, transport, images } = this.#launch;
     const { command, cwd, spec, home } = installation;
     const { dir } = this;
+    this.#fixed = fixPaths(this.#launch, dir);
     const commandLine = commandLineIn(this.#launch, dir);
     await setUpHome(installation);
     const files = await writeLaunchFiles(installation, commandLine, dir);
     writeImages(imagesIn(dir, images));
     const { args } = commandLine;
-    const env = containment ? { ...commandLine.env, TMPDIR: ownTemp(dir) } : commandLine.env;
+    const env: Record<string, string> = { ...commandLine.env, ...(containment && { TMPDIR: ownTemp(dir) }) };
+    if (this.#fixed?.home) env[homeVariable(spec)] = this.#fixed.home;
     const launch = { command, args, env, cwd, dir, home: home?.isOverlaid ? env[homeVariable(spec)] : home?.path };
     const spawn: plugin.Host["spawn"] = (changes) => this.#spawn(changes?.args ?? args, changes?.env ?? env, files);
     return transport.connect({ spec, section, launch, spawn, retire: this.retire });
@@ -97,7 +103,7 @@ export class Connection {
     const { installation, section, containment, options } = this.#launch;
     const line = [installation.command, ...vendorArgs];
     const [command, ...args] =
-      containment?.sandbox.wrap(line, confine(this.#launch, this.dir, files), this.dir) ?? line;
+      containment?.sandbox.wrap(line, confine(this.#launch, this.dir, files, this.#fixed?.slot), this.dir) ?? line;
     this.#child = new Child({
       command: command as string,
       args,

@@ -1,15 +1,16 @@
 import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { CommandLine } from "../rules/fragments.ts";
 import { toJson } from "../rules/template.ts";
 import type { Fields } from "../util/objects.ts";
-import { expandHome, isInside, isPlainFile, makePrivateFolder } from "../util/paths.ts";
+import { expandHome, isInside, isPlainFile, makePrivateFolder, realPath } from "../util/paths.ts";
 import type { Installation } from "../vendor/installation.ts";
 
 export const overlayHome = (dir: string): string => join(dir, "home");
 export const mirrorFolder = (dir: string): string => join(dir, "mirror");
-export const ownTemp = (dir: string): string => join(dir, "tmp");
+/** It may be a link to a fixed path. */
+export const ownTemp = (dir: string): string => (isAbsolute(dir) && realPath(join(dir, "tmp"))) || join(dir, "tmp");
 
 export async function renderFile(name: string, content: unknown): Promise<string> {
   if (typeof content === "string") return content;

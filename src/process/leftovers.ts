@@ -2,8 +2,8 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { atOnce, killTree } from "./tree.ts";
 
-/** The variable that marks every process which the host with this id started. */
-export const treeVariable = (ownerId: string): string => `REINS_TREE_${ownerId}`;
+/** How a variable's value starts in every process that the host with this id started. */
+export const markPrefix = (ownerId: string): string => `${ownerId}:`;
 export const folderPrefix = (ownerId: string): string => `reins-${ownerId}-`;
 
 export function removeFolder(path: string): void {
@@ -17,6 +17,6 @@ export function removeFolder(path: string): void {
 /** Ends a host's processes and removes its folders, which may hold secrets. */
 export function clearLeftovers(ownerId: string, temp: string): void {
   // Windows ends a host's children with it, through their job object.
-  if (process.platform !== "win32") atOnce(killTree(`${treeVariable(ownerId)}=`));
+  if (process.platform !== "win32") atOnce(killTree(`=${markPrefix(ownerId)}`));
   for (const name of readdirSync(temp)) if (name.startsWith(folderPrefix(ownerId))) removeFolder(join(temp, name));
 }

@@ -7,7 +7,7 @@ import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { digest } from "../util/objects.ts";
 import { ignore } from "../util/timing.ts";
-import { clearLeftovers, folderPrefix, removeFolder, treeVariable } from "./leftovers.ts";
+import { clearLeftovers, folderPrefix, markPrefix, removeFolder } from "./leftovers.ts";
 import { REAPER } from "./reaper.gen.ts";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
@@ -93,7 +93,12 @@ export function removeScratch(folder: string): void {
   folders.delete(folder);
 }
 
-/** The variable and value that mark a new process tree. */
+/**
+ * The variable and value that mark a new process tree. A host within another's tree takes the next name, so that both
+ * marks stay. The name holds nothing random, since a vendor may list the names in its prompt.
+ */
 export function newTreeMark(): [string, string] {
-  return [treeVariable(OWNER_ID), `${++trees}.`];
+  let depth = 1;
+  while (process.env[`REINS_TREE_${depth}`]) depth++;
+  return [`REINS_TREE_${depth}`, `${markPrefix(OWNER_ID)}${++trees}.`];
 }

@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
+import { ownTemp } from "../launch/files.ts";
 import type { Launch } from "../launch/launch.ts";
 import { wideningOf } from "../launch/posture.ts";
 import type { AgentOptions } from "../types.ts";
@@ -150,7 +151,7 @@ async function containmentOf(launch: Launch, reach: Reach): Promise<Containment 
 }
 
 /** What one process may touch. Its launch's `files` stay read-only. */
-export function confine(launch: ContainedLaunch, dir: string, files: string[]): Confinement {
+export function confine(launch: ContainedLaunch, dir: string, files: string[], slot?: string): Confinement {
   const { installation, gitPaths = [] } = launch;
   const containment = launch.containment as Containment;
   const { writes, hidden } = containment;
@@ -160,10 +161,10 @@ export function confine(launch: ContainedLaunch, dir: string, files: string[]): 
   const home = homeAccess(installation, dir);
   const canEdit = writes === "cwd";
   if (canEdit) for (const folder of ownFolders()) if (isInside(cwd, folder)) makePrivateFolder(folder);
-  const writable = [dir, ...home.writable, ...(canEdit ? [cwd] : [])];
+  const writable = [dir, ...(slot ? [ownTemp(dir)] : []), ...home.writable, ...(canEdit ? [cwd] : [])];
   const readOnly = existing([...files, ...gitPaths, ...home.readOnly, ...ownFolders(), ...(canEdit ? [] : [cwd])]);
   if (!containment.readable) return { writable, readOnly, hidden, layered: home.layered };
-  const readable = [...SYSTEM_PATHS, "/sys", ...containment.readable, ...home.readable];
+  const readable = [...SYSTEM_PATHS, "/sys", ...containment.readable, ...home.readable, ...(slot ? [slot] : [])];
   const open = existing(containment.readable);
   // Hidden rather than left out: vendors expect their home to exist, and it may lie in a folder of the system.
   const closed = [...homesOf(installation.env), ...existing([tmpdir()])].filter(

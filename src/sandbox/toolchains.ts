@@ -33,9 +33,12 @@ const BESIDE_BIN = words("lib lib64 libexec include conf pyvenv.cfg");
 
 export const homesOf = (env: NodeJS.ProcessEnv): string[] => existing([env.HOME ?? homedir(), homedir()]);
 
+const crowdedFolders = (env: NodeJS.ProcessEnv): string[] => [...homesOf(env), ...existing([tmpdir(), "/tmp"])];
+const holdsAny = (realFolder: string, others: string[]): boolean => others.some((other) => isInside(realFolder, other));
+
 /** Whether a folder holds much besides a program: a home, the temporary folder, or one above them. */
 export const isCrowded = (folder: string, env: NodeJS.ProcessEnv): boolean =>
-  [...homesOf(env), ...existing([tmpdir(), "/tmp"])].some((crowded) => isInside(realPath(folder) ?? folder, crowded));
+  holdsAny(realPath(folder) ?? folder, crowdedFolders(env));
 
 function withNeighbours(folder: string, env: NodeJS.ProcessEnv): string[] {
   const [prefix, name] = [dirname(folder), basename(folder)];
@@ -51,7 +54,8 @@ function withNeighbours(folder: string, env: NodeJS.ProcessEnv): string[] {
 export function installationOf(program: string, env: NodeJS.ProcessEnv, depth = 0): string[] {
   const real = realPath(program);
   if (!real || !isPlainFile(real)) return [];
-  const folders = ancestors(dirname(real)).filter((folder) => !isCrowded(folder, env));
+  const crowded = crowdedFolders(env);
+  const folders = ancestors(dirname(real)).filter((folder) => !holdsAny(folder, crowded));
   const top =
     folders.findLast((folder) => basename(folder) === "node_modules") ??
     folders.find((folder) => isPlainFile(join(folder, "package.json")));

@@ -2,12 +2,12 @@ import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { handOver } from "../process/claim.ts";
 import { type About, aboutFile, aboutOf, copyIn } from "../util/copies.ts";
 import { gitProgram } from "../util/git.ts";
 import { writePrivateFile } from "../util/paths.ts";
 import { borrowGit } from "./borrowed-git.ts";
 import { type BytePath, removeAt, TICK_MS, toText } from "./byte-paths.ts";
-import { handOver } from "./claim.ts";
 import { Mirror } from "./mirror.ts";
 import { PrivateGit } from "./private-git.ts";
 import { Tracker } from "./tracker.ts";

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ReinsError } from "../errors.ts";
+import { holderOf } from "../process/claim.ts";
 import type { Changes } from "../types.ts";
 import { copyAround } from "../util/copies.ts";
 import { stateDir, writePrivateFile } from "../util/paths.ts";
 import { MiB, parseJson, readTextFile } from "../util/text.ts";
 import { notify } from "../util/timing.ts";
 import { removeAt, toBytePath } from "./byte-paths.ts";
-import { holderOf } from "./claim.ts";
 
 /** A stored format: raise `version` only when a field changes its meaning or goes away. */
 export interface SavedChanges {

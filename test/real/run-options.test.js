@@ -243,3 +243,34 @@ for (const id of ["claude", "codex"]) {
     });
   });
 }
+
+test.for(["codex", "gemini", "grok", "droid"])(
+  "on %s, like runs of two programs send the same request",
+  async (id, { skip }) => {
+    skip(lacksVendor(id));
+    const { cwd, model } = await rig(specOf(id));
+    const args = [
+      "run",
+      id,
+      "--base-url",
+      model.url,
+      "--api-key-env",
+      "KEY",
+      "--model",
+      specOf(id).verify.model ?? "scripted",
+      ...["--permission", "edit", "Hi"],
+    ];
+    const env = { HOME: scratch(), KEY: "dummy-key" };
+    async function request() {
+      model.requests.length = 0;
+      await reinsCommand(args, { cwd, env });
+      const { tools, systemInstruction, messages, contents, input, instructions } = model.requests.findLast(
+        ({ body }) => body.tools,
+      ).body;
+      return JSON.stringify([tools, systemInstruction, instructions, messages, contents, input], null, 1).split(
+        /\n|\\n/,
+      );
+    }
+    expect(await request()).toEqual(await request());
+  },
+);

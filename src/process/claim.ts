@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isOwnerAlive, OWNER_ID } from "../process/owner.ts";
 import { makePrivateFolder } from "../util/paths.ts";
+import { isOwnerAlive, OWNER_ID } from "./owner.ts";
 
 /** `abandoned` was held by a process that has died. */
 export type Holder = "nobody" | "kept" | "run" | "session" | "abandoned";
