@@ -2,16 +2,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { script, startModel } from "../../src/testing/index.ts";
 import { CLI, checkout, git, lacksVendor, ROOT, scratch, writeFiles } from "../support/index.js";
 import { lines, treeOf } from "../workspace/support.js";
 
-const page = readFileSync(join(ROOT, "docs/edits.md"), "utf8");
+const manual = (name) => readFileSync(join(ROOT, "docs", name), "utf8");
 
-/** Runs the manual's recipe in `cwd`. `scriptFor` is given each request's path, and says what the model does. */
-async function follow(title, cwd, scriptFor = () => ({})) {
-  const [, recipe] = new RegExp(`### ${title}\n.*?\`\`\`sh\n(.*?)\`\`\``, "s").exec(page);
+function follow(title, cwd, scriptFor) {
+  const [, recipe] = new RegExp(`### ${title}\n.*?\`\`\`sh\n(.*?)\`\`\``, "s").exec(manual("edits.md"));
   expect(recipe.split("\n").length).toBeLessThan(20);
+  return inShell(recipe, cwd, scriptFor);
+}
+
+/** Runs a recipe in `cwd`. `scriptFor` is given each request's path, and says what the model does. */
+async function inShell(recipe, cwd, scriptFor = () => ({}), variables = {}) {
   const current = {};
   const model = await startModel({
     script: current,
@@ -22,8 +27,13 @@ async function follow(title, cwd, scriptFor = () => ({})) {
     ".config/reins/config.yaml": { defaults: { baseUrl: model.url, model: "scripted", home: "private" } },
     ".gitconfig": "[user]\nname = test\nemail = test@example.invalid\n",
   });
-  const bin = scratch({ reins: `#!/bin/sh\nexec node ${CLI} "$@"`, npm: "#!/bin/sh\nexec node node_modules/runner" });
-  const env = { HOME: home, PATH: `${bin}:${process.env.PATH}` };
+  const bin = scratch({
+    reins: `#!/bin/sh\nexec node ${CLI} "$@"`,
+    npm: "#!/bin/sh\nexec node node_modules/runner",
+    npx: '#!/bin/sh\nexec "$@"',
+    gh: '#!/bin/sh\necho "gh $*"',
+  });
+  const env = { ...variables, HOME: home, PATH: `${bin}:${process.env.PATH}` };
   const done = await execa("bash", ["-eo", "pipefail", "-c", recipe], { cwd, env, input: "", reject: false });
   expect(done.exitCode, done.stderr).toBe(0);
   return done;
@@ -48,6 +58,22 @@ describe.skipIf(["claude", "codex", "gemini"].some(lacksVendor))("the manual's r
     }));
     expect(stderr).toMatch(/the check failed.*the check passed/s);
     expect(git(cwd, "diff", "main", "HEAD")).toContain("-exports.sum = 1;\n+exports.sum = 3;\n");
+  });
+
+  test("the GitHub Actions job pushes a branch with the fix, and stops where the tests still fail", async () => {
+    const { steps } = parse(/```yml\n(.*?)```/s.exec(manual("recipes.md"))[1]).jobs.fix;
+    const [fix, propose] = ["Fix", "Propose"].map((name) => steps.find((step) => step.name === name).run);
+    const [cwd, origin] = [failingSum(), scratch()];
+    git(origin, "init", "--bare");
+    git(cwd, "remote", "add", "origin", origin);
+    const job = (text) => inShell(fix + propose, cwd, () => writes(text), { RUNNER_TEMP: scratch(), GITHUB_RUN_ID: "7" });
+
+    await expect(job("exports.sum = 2;\n")).rejects.toThrow(/the check failed/);
+    expect(git(origin, "branch")).toBe("");
+
+    const { stdout } = await job("exports.sum = 3;\n");
+    expect(stdout).toContain("gh pr create --fill --head fix-tests-7");
+    expect(git(origin, "show", "fix-tests-7:sum.js")).toContain("exports.sum = 3;");
   });
 
   test("three agents try, and the best is applied", async () => {

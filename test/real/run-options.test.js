@@ -267,9 +267,9 @@ test.for(["codex", "gemini", "grok", "droid"])(
       const { tools, systemInstruction, messages, contents, input, instructions } = model.requests.findLast(
         ({ body }) => body.tools,
       ).body;
-      return JSON.stringify([tools, systemInstruction, instructions, messages, contents, input], null, 1).split(
-        /\n|\\n/,
-      );
+      const prompt = [tools, systemInstruction, instructions, messages, contents, input];
+      // A message's id is no part of what a provider caches.
+      return JSON.stringify(prompt, (key, value) => (key === "id" ? undefined : value), 1).split(/\n|\\n/);
     }
     expect(await request()).toEqual(await request());
   },
