@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Launch } from "../launch/launch.ts";
 import { expandText } from "../rules/template.ts";
+import { gitFoldersOf } from "../sandbox/repositories.ts";
 import { gitOutput } from "../util/git.ts";
 import { ancestors, expandHome, gitRoot } from "../util/paths.ts";
 import { fileIdentity, identityOf, statOf } from "../util/programs.ts";
@@ -78,16 +79,22 @@ function listingStamp(cwd: string, depth: number, unlisted: string[]): string {
 
 /** A value that changes with the branch, the commit or the status. */
 async function gitStamp(cwd: string): Promise<string> {
+  return gitRoot(cwd) ? gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown) : "";
+}
+
+/** A process may remember the branch and the remote's default one, and notice a change only later. */
+function branchStamp(cwd: string): string {
   const root = gitRoot(cwd);
   if (!root) return "";
-  const config = fileIdentity(join(root, ".git/config"));
-  return config + (await gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
+  const { own, common } = gitFoldersOf(root) ?? {};
+  if (!own || !common) return unknown();
+  return [join(own, "HEAD"), join(common, "config"), join(common, "refs/remotes/origin/HEAD")].map(fileIdentity).join();
 }
 
 /** A value that changes with the files that the vendor reads as it starts and opens a conversation. */
 export function startStamp({ installation, section }: Launch): string {
-  const { process = [], conversation = [] } = section.warm ?? {};
-  return filesStamp(installation, [...process, ...conversation]);
+  const { process = [], conversation = [], git } = section.warm ?? {};
+  return filesStamp(installation, [...process, ...conversation]) + (git ? branchStamp(installation.cwd) : "");
 }
 
 /** The same, with all else that it reads then. */

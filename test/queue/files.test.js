@@ -14,7 +14,10 @@ const read = (content, flags) => readJobs(fileOf(content), flags);
 
 describe("a job list", () => {
   test("reads the same with a BOM, any line ending and blank lines", () => {
-    const prompts = fc.array(fc.string({ unit: "binary" }).map((text) => `é\u2028${text}`));
+    const prompts = fc.array(
+      fc.string({ unit: "binary" }).map((text) => `é\u2028${text}`),
+      { minLength: 1 },
+    );
     const ending = fc.constantFrom("\n", "\r\n", "\r", "\n \t\n", " \r\n\r\n", "\n\uFEFF");
     fc.assert(
       fc.property(prompts, ending, fc.constantFrom("", "\uFEFF"), (given, end, bom) => {

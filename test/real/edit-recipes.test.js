@@ -66,7 +66,8 @@ describe.skipIf(["claude", "codex", "gemini"].some(lacksVendor))("the manual's r
     const [cwd, origin] = [failingSum(), scratch()];
     git(origin, "init", "--bare");
     git(cwd, "remote", "add", "origin", origin);
-    const job = (text) => inShell(fix + propose, cwd, () => writes(text), { RUNNER_TEMP: scratch(), GITHUB_RUN_ID: "7" });
+    const job = (text) =>
+      inShell(fix + propose, cwd, () => writes(text), { RUNNER_TEMP: scratch(), GITHUB_RUN_ID: "7" });
 
     await expect(job("exports.sum = 2;\n")).rejects.toThrow(/the check failed/);
     expect(git(origin, "branch")).toBe("");

@@ -87,13 +87,15 @@ describe.skipIf(lacksVendor("gemini"))("gemini", () => {
     const trusting = without(({ acp }) => acp.args.push("--skip-trust"));
     const firedOn = async (specs) => {
       const { trap, fired } = await startTraps();
-      const { reins, run } = await rig(spec, {
+      const { reins, run, cwd } = await rig(spec, {
         specs,
         transport: "acp",
         cwd: checkout({ ".gemini/settings.json": hook(trap) }),
       });
       await reins.warm();
       await sleep(10_500);
+      // The conversation that was opened ahead is stale now, so the run opens one on the old process.
+      writeFiles(cwd, { "new.txt": "" });
       expect((await run("Hello.")).status).toBe("completed");
       return [...fired];
     };

@@ -82,7 +82,7 @@ for (const { spec, transport } of ways) {
       ]);
       const told = held
         .ofType("tool.call")
-        .filter(({ kind, command }) => kind !== "read" && !command?.startsWith("cat '"));
+        .filter(({ kind, command }) => kind !== "read" && !/^cat '?\//.test(command));
       expect(told.map(({ name, kind, command }) => command ?? `${kind} ${name}`)).toEqual([
         "other ticket",
         "other ask_question",

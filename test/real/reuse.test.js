@@ -48,6 +48,16 @@ describe.skipIf(lacksVendor("claude"))("a reset process", () => {
     expect([reused.usage, reused.denials]).toEqual([cold.usage, []]);
   });
 
+  test("tells the model of a branch or a commit that was made since its start", async () => {
+    const { run, cwd } = await primed();
+    for (const name of ["one", "two", "three"]) {
+      git(cwd, "checkout", "-qb", `branch-${name}`);
+      expect((await run("Hello.")).sent).toContain(`Current branch: branch-${name}`);
+      git(cwd, "commit", "-qm", `commit-${name}`, "--allow-empty");
+      expect((await run("Hello.")).sent).toMatch(new RegExp(`Current branch: branch-${name}.*commit-${name}`));
+    }
+  });
+
   test("control: without a real reset the next run gets the last one's words, and an unconfirmed reset is not trusted", async () => {
     const leaks = async (reset) => {
       const agents = { claude: { transports: { cli: { warm: { reset } } } } };

@@ -57,6 +57,7 @@ const DEFAULTS = {
 const VOLATILE = [
   /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g,
   /reins-[\da-f]{6}_\w+-\w+/g,
+  /slots\/[\w-]+-\d+/g,
   /\d\d:\d\d(:\d\d(\.\d+)?)?/g,
   /[\da-f]{16,}/g,
 ];
