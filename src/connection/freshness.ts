@@ -79,7 +79,8 @@ function listingStamp(cwd: string, depth: number, unlisted: string[]): string {
 
 /** A value that changes with the branch, the commit or the status. */
 async function gitStamp(cwd: string): Promise<string> {
-  return gitRoot(cwd) ? gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown) : "";
+  if (!gitRoot(cwd)) return "";
+  return String(await gitOutput(cwd, ["status", "--porcelain=v2", "--branch"]).catch(unknown));
 }
 
 /** A process may remember the branch and the remote's default one, and notice a change only later. */
