@@ -2,13 +2,17 @@ import { ReinsError } from "../errors.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
 import { parseJson, readTextFile } from "../util/text.ts";
 
+function refuse(path: string, fault: string): never {
+  const form = '{"mcpServers": {"name": {"command": "program"}}}';
+  throw new ReinsError("invalid-option", `${path} ${fault}. An MCP file has the form ${form}.`);
+}
+
 /** The servers of a file in the usual `mcpServers` form, as they are written. */
 export function serversIn(path: string): Fields {
   const file = parseJson(readTextFile(path));
-  if (isRecord(file) && isRecord(file.mcpServers)) return file.mcpServers;
-  const fault = file === undefined ? "is not JSON" : 'has no map "mcpServers"';
-  const form = '{"mcpServers": {"name": {"command": "program"}}}';
-  throw new ReinsError("invalid-option", `${path} ${fault}. An MCP file has the form ${form}.`);
+  // The parser's own message would quote the file, which may hold a token.
+  if (file === undefined) refuse(path, "is not plain JSON, which has no comments, trailing commas or Markdown fence");
+  return isRecord(file) && isRecord(file.mcpServers) ? file.mcpServers : refuse(path, 'has no map "mcpServers"');
 }
 
 /** The same as the option `mcp`. Reins fills in `${NAME}` and `${NAME:-default}`, since only some vendors would. */

@@ -51,7 +51,7 @@ test.each([
   [["--prompt-file", "empty.md", "Review"], "empty.md is empty"],
   [["--prompt-file", "wide.md"], "full of NUL"],
   [["--schema", "fenced.json", "Hi"], "Markdown fence"],
-  [["--mcp", "fenced.json", "Hi"], "is not JSON"],
+  [["--mcp", "fenced.json", "Hi"], "Markdown fence"],
   [["--deny", "Shell", "Hi"], "does not support tools.deny"],
 ])("reins run %j is refused with the cause", async (args, cause) => {
   const files = {
