@@ -9,10 +9,16 @@ class VendorsFirst extends BaseSequencer {
   }
 }
 
+/** `npm test` is the core. The front ends and the long runs on real vendors are left to `npm run test:all`. */
+const BEYOND_CORE = [
+  "test/{ai-sdk,mcp,queue,serve,verify,web}/**",
+  "test/real/{edit-recipes,guards,one-api,run-options}.test.js",
+];
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.{js,ts}"],
-    exclude: ["**/node_modules/**"],
+    exclude: ["**/node_modules/**", ...(process.env.TEST_DEPTH === "quick" ? BEYOND_CORE : [])],
     diff: { expand: false },
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -46,23 +46,37 @@ export const bareLoop = (command) => ({
   },
 });
 
-export async function codexAhead(launch) {
+async function codexClient(launch) {
   const child = start(launch);
-  let [text, finish] = [];
+  const turns = new Map();
   const call = rpc(child, ({ method, params }) => {
-    if (method === "item/completed" && params.item.type === "agentMessage") text = params.item.text;
-    if (method === "turn/completed") finish(text);
+    const turn = turns.get(params?.threadId);
+    if (method === "item/completed" && params.item.type === "agentMessage") turn.text = params.item.text;
+    if (method === "turn/completed") turn.resolve(turn.text);
   });
   await call("initialize", { clientInfo: { name: "bench", version: "1" }, capabilities: { experimentalApi: true } });
   send(child, { method: "initialized" });
   const prepare = () => call("thread/start", { ...launch.params.session, cwd: launch.cwd });
-  const { run, unused } = ahead(prepare, async ({ thread }, prompt) => {
-    const { promise, resolve } = Promise.withResolvers();
-    finish = resolve;
+  async function use({ thread }, prompt) {
+    const turn = Promise.withResolvers();
+    turns.set(thread.id, turn);
     await call("turn/start", { threadId: thread.id, input: [{ type: "text", text: prompt }] });
-    return child.before(promise);
-  });
-  return { run, close: () => unused().finally(child.stop) };
+    return child.before(turn.promise);
+  }
+  return { prepare, use, stop: child.stop };
+}
+
+async function oneAhead(client) {
+  const { prepare, use, stop } = await client;
+  const { run, unused } = ahead(prepare, use);
+  return { run, close: () => unused().finally(stop) };
+}
+
+export const codexAhead = (launch) => oneAhead(codexClient(launch));
+
+export async function codexShared(launch) {
+  const { prepare, use, stop } = await codexClient(launch);
+  return { run: async (prompt) => use(await prepare(), prompt), close: stop };
 }
 
 async function acpClient(launch) {
@@ -81,11 +95,7 @@ async function acpClient(launch) {
   return { prepare, use, stop: child.stop };
 }
 
-export async function acpAhead(launch) {
-  const { prepare, use, stop } = await acpClient(launch);
-  const { run, unused } = ahead(prepare, use);
-  return { run, close: () => unused().finally(stop) };
-}
+export const acpAhead = (launch) => oneAhead(acpClient(launch));
 
 export const acpOnce = (launch) => ({
   async run(prompt) {

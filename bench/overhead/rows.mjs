@@ -110,12 +110,13 @@ function underLoad(name, open) {
   return { ...contestant(name, openLoaded, 1, 0), isWeighed: true };
 }
 
-const loadRow = (agent, name, sdk, open, timesLessMemory) => ({
+const loadRow = (agent, name, sdk, open, timesLessMemory, openFloor) => ({
   title: `${LOAD.runs} runs of ${LOAD.reads} reads on ${name}, ${LOAD.atOnce} at once`,
   ask: askForReads,
   contestants: on(agent, (launch, options) => ({
     reins: underLoad("Reins", () => openLibrary(options)),
     peer: underLoad(sdk, () => open(launch)),
+    ...(openFloor && { floor: underLoad("By hand: threads on one process", () => openFloor(launch)) }),
   })),
   targets: ({ reins, peer }) => [
     less(reins, peer, 2),
@@ -150,7 +151,7 @@ export const ROWS = {
   "claude-once": onceRow("claude", "Claude Code", "Agent SDK"),
   "codex-once": onceRow("codex", "Codex", "Codex SDK"),
   "claude-load": loadRow("claude", "Claude Code", "Agent SDK", peers.claudeSdk, 1 / 1.25),
-  "codex-load": loadRow("codex", "Codex", "Codex SDK", peers.codexSdk, 2),
+  "codex-load": loadRow("codex", "Codex", "Codex SDK", peers.codexSdk, 2, floors.codexShared),
   gemini: acpRow("gemini", "Gemini"),
   qwen: acpRow("qwen", "Qwen"),
   opencode: acpRow("opencode", "OpenCode"),

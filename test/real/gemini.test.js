@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { specOf, vendorContract } from "../support/contract.js";
 import { rig, startTraps } from "../support/contract-rig.js";
+import { DEPTH } from "../support/depth.js";
 import { checkout, lacksVendor, processesWith, scratch, writeFiles } from "../support/index.js";
 
 const spec = specOf("gemini");
@@ -53,7 +54,7 @@ vendorContract("gemini", {
   on: { acp: { acts: ["/"], unchecked: ["allow-tools"] } },
 });
 
-describe.skipIf(lacksVendor("gemini"))("gemini", () => {
+describe.skipIf(DEPTH === "quick" || lacksVendor("gemini"))("gemini", () => {
   test.for(["acp", "cli"])("on %s, a login takes its own .env and not the checkout's", async (transport) => {
     const { trap, fired } = await startTraps();
     const cwd = checkout({

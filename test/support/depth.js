@@ -1,7 +1,7 @@
 /*
  * How much of the real vendors a run of the suite covers. A vendor takes up to two seconds to start, for each check.
  *
- *   quick  `npm test`: the main vendors, on the transport that a run takes by default.
+ *   quick  `npm test`: the core and the main vendors, on the transport that a run takes by default.
  *   wide   `npm run test:all`: every vendor and transport, within the time that CI has.
  *   deep   `npm test -- PATH`: all that the named files have.
  */
@@ -12,7 +12,7 @@ import { POLICY_CHECKS } from "../../src/verify/policy.ts";
 import { POSTURE_CHECKS } from "../../src/verify/postures.ts";
 import { TOOL_CHECKS } from "../../src/verify/tools.ts";
 
-const DEPTH = process.env.TEST_DEPTH ?? "deep";
+export const DEPTH = process.env.TEST_DEPTH ?? "deep";
 const QUICK_TO_START = ["claude", "codex"];
 /** The vendor contract and one-api.test.js prove most of what these do, in fewer runs. */
 const HAVE_TWINS = { ...OPTION_CHECKS, ...TOOL_CHECKS, ...POLICY_CHECKS };
