@@ -86,9 +86,11 @@ transports:
         - when: { type: result, is_error: false }
           emit:
             type: finish
-            reason: { $lookup: [$._meta.codebuddy\.ai/finishReason, { stop: stop, length: output-limit,
+            reason: { $lookup: [$._meta.codebuddy\.ai/finishReason, &reasons { stop: stop, length: output-limit,
               content_filter: content-filter }, incomplete] }
           end: completed
+        - when: { type: result, is_error: true }
+          emit: { type: finish, reason: { $lookup: [$._meta.codebuddy\.ai/finishReason, *reasons, unknown] } }
         - { use: stream-json.failed, emit: { type: error, status: $.errors_info.0.status } }
         - { when: { type: error }, emit: { type: error, message: $.error }, end: failed }
 verify:
