@@ -34,10 +34,14 @@ export class ThreadLog {
   }
 
   add(step: Step, turn: number): void {
-    const entry = { ...step, turn };
-    this.entries.push(entry);
-    this.#store?.append(this.summary.id, entry);
-    if (this.#summarise(step)) this.#store?.save(this.summary);
+    this.addAll([{ ...step, turn }]);
+  }
+
+  /** The summary is saved once, however many turns the entries hold. */
+  addAll(entries: Entry[]): void {
+    for (const entry of entries) this.entries.push(entry);
+    this.#store?.append(this.summary.id, entries);
+    if (entries.filter((entry) => this.#summarise(entry)).length > 0) this.#store?.save(this.summary);
   }
 
   /** Frees the memory of a log that is on disk. */

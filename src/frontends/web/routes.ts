@@ -122,8 +122,8 @@ export function routes(backend: Backend, threads: Threads, { defaults, check, fl
       if (known) return c.json(known);
       if (messages.length === 0) throw new CallError("invalid_params", "That conversation holds no message.");
       const chat = threads.newChat();
-      for (const [turn, steps] of replay(messages, { agent, permission: "read-only" }, sessionRef, root).entries())
-        for (const step of steps) chat.log.add(step, turn);
+      const turns = replay(messages, { agent, permission: "read-only" }, sessionRef, root);
+      chat.log.addAll(turns.flatMap((steps, turn) => steps.map((step) => ({ ...step, turn }))));
       return c.json(threads.keep(chat));
     })
     .get("/threads", (c) => c.json(threads.list()))

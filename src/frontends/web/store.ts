@@ -7,6 +7,9 @@ import { parseJson } from "../../util/text.ts";
 import { notify } from "../../util/timing.ts";
 import type { Entry, ThreadSummary } from "./protocol.ts";
 
+/** A whole conversation could be longer than a string may be. */
+const ENTRIES_A_WRITE = 100;
+
 /**
  * The threads of one folder, on disk. A stored format: `ID.json` has `version` and a thread's summary, and `ID.jsonl` its
  * log. A write that fails does not stop a turn, whose log is in memory too.
@@ -42,8 +45,12 @@ export class ThreadStore {
     return lines.flatMap((line) => (parseJson(line) as Entry | undefined) ?? []);
   }
 
-  append(id: string, entry: Entry): void {
-    notify((line) => appendFileSync(this.#fileOf(id, "jsonl"), line, { mode: 0o600 }), `\n${JSON.stringify(entry)}`);
+  append(id: string, entries: Entry[]): void {
+    const write = (text: string): void => appendFileSync(this.#fileOf(id, "jsonl"), text, { mode: 0o600 });
+    for (let from = 0; from < entries.length; from += ENTRIES_A_WRITE) {
+      const lines = entries.slice(from, from + ENTRIES_A_WRITE).map((entry) => `\n${JSON.stringify(entry)}`);
+      notify(write, lines.join(""));
+    }
   }
 
   remove(id: string): void {
