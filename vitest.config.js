@@ -9,9 +9,10 @@ class VendorsFirst extends BaseSequencer {
   }
 }
 
-/** `npm test` is the core. The front ends and the long runs on real vendors are left to `npm run test:all`. */
+/** `npm test` is the core. The front ends, the manual and the long runs on real vendors are left to `npm run test:all`. */
 const BEYOND_CORE = [
   "test/{ai-sdk,mcp,queue,serve,verify,web}/**",
+  "test/core/manual.test.js",
   "test/real/{edit-recipes,guards,one-api,run-options}.test.js",
 ];
 
