@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { script, startModel } from "../../src/testing/index.ts";
-import { CLI, checkout, lacksProgram, lacksVendor, ROOT, scratch, writeFiles } from "../support/index.js";
+import {
+  CLI,
+  checkout,
+  lacksProgram,
+  lacksVendor,
+  processesWith,
+  ROOT,
+  scratch,
+  writeFiles,
+} from "../support/index.js";
 import {
   button,
   changesOf,
@@ -176,9 +185,14 @@ describe.skipIf(lacksProgram("chromium") || Object.keys(AGENTS).some(lacksVendor
 
       await say(page, script({ status: 400 }));
       await endedTurn(page, 3);
-      await say(page, script({ steps: [{ run: "tail -f /dev/null; touch never" }] }));
-      await approval.or(page.getByText("Running")).waitFor();
-      if (await approval.isVisible()) await button(page, "Approve").click();
+      const never = `never-on-${agent}`;
+      await say(page, script({ steps: [{ run: `tail -f /dev/null; touch ${never}` }] }));
+      // A call shows as running before its approval arrives, so only its process tells that it has started.
+      const hasStarted = async () => {
+        if (await approval.isVisible()) await button(page, "Approve").click({ timeout: 1000 });
+        return processesWith(never).length > 0;
+      };
+      await expect.poll(hasStarted, PATIENCE).toBe(true);
       await page.getByText("Running").waitFor();
       await button(page, "Stop").click();
       await endedTurn(page, 4);
