@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { overlayHome, ownTemp } from "../launch/files.ts";
 import type { Launch } from "../launch/launch.ts";
-import { claim, handOver } from "../process/claim.ts";
+import { claimFirst, handOver } from "../process/claim.ts";
 import { cacheDir, makePrivateFolder, realPathToBe } from "../util/paths.ts";
 import { notify } from "../util/timing.ts";
 
@@ -28,9 +28,7 @@ export function fixPaths({ installation, section, options }: Launch, dir: string
   if (!namesHome && !namesTemp) return undefined;
   const slotAt = (place: number): string => realPathToBe(join(cacheDir(), "slots", `${installation.spec.id}-${place}`));
   try {
-    let place = 0;
-    while (!claim(slotAt(place), "run")) place++;
-    const slot = slotAt(place);
+    const slot = claimFirst(slotAt, "run");
     empty(slot);
     if (namesHome) symlinkSync(overlayHome(dir), join(slot, "home"), "junction");
     if (namesTemp) makePrivateFolder(join(slot, "tmp"));

@@ -74,3 +74,11 @@ export function removeClaimed(folder: string): void {
   renameSync(folder, gone);
   rmSync(gone, { recursive: true, force: true });
 }
+
+/** Claims the first free one of the folders that `folderAt` numbers from 0, and returns it. */
+export function claimFirst(folderAt: (place: number) => string, holder: Holder): string {
+  for (let place = 0; ; place++) {
+    const folder = folderAt(place);
+    if (claim(folder, holder)) return folder;
+  }
+}

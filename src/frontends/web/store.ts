@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { claim } from "../../admin-changes.ts";
+import { claimFirst } from "../../admin-changes.ts";
 import { digest, isRecord } from "../../util/objects.ts";
 import { stateDir, writePrivateFile } from "../../util/paths.ts";
 import { parseJson } from "../../util/text.ts";
@@ -20,9 +20,7 @@ export class ThreadStore {
   /** Servers with the same `identity` that run at once each get a folder of their own. */
   constructor(identity: unknown) {
     const folderAt = (place: number): string => join(stateDir(), "ui", `${digest(identity).slice(0, 24)}-${place}`);
-    let place = 0;
-    while (!claim(folderAt(place), "session")) place++;
-    this.#folder = folderAt(place);
+    this.#folder = claimFirst(folderAt, "session");
   }
 
   /** Newest first. */
