@@ -6,6 +6,7 @@ import { serve } from "@hono/node-server";
 import { createMcpHandler, Server, type ServerContext, type Tool } from "@modelcontextprotocol/server";
 import { BRIDGE } from "../events/bridge-calls.ts";
 import { VERSION } from "../spec/builtin.gen.ts";
+import { memory, Recent } from "../util/cache.ts";
 import { digest } from "../util/objects.ts";
 import { ignore } from "../util/timing.ts";
 import type { Outcome } from "./tools.ts";
@@ -15,11 +16,10 @@ export type Attendant = (name: string, input: unknown, signal: AbortSignal) => P
 
 /** A client that is told of progress waits longer. */
 const HEARTBEAT_MS = 5000;
-const MOST_TOOL_LISTS = 1000;
 
 const SECRET = randomBytes(32);
 /** By their digests. A process that is started ahead asks for its list before any run has it. */
-const toolLists = new Map<string, Tool[]>();
+const toolLists = new Recent<Tool[]>(1000);
 /** By token: whoever serves the calls of the process that has it. */
 const attendants = new Map<string, Attendant>();
 
@@ -36,9 +36,7 @@ function tokenOf(request: Request): string | undefined {
 
 export function listTools(tools: Tool[]): string {
   const list = digest(tools).slice(0, 16);
-  toolLists.delete(list);
   toolLists.set(list, tools);
-  if (toolLists.size > MOST_TOOL_LISTS) toolLists.delete(toolLists.keys().next().value as string);
   return list;
 }
 
@@ -86,13 +84,7 @@ async function listen(): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
 }
 
-let listening: Promise<string> | undefined;
+const listening = memory<Promise<string>>(1);
 
 /** The address of this process's one server, which starts at the first call. */
-export function bridgeUrl(): Promise<string> {
-  listening ??= listen().catch((error) => {
-    listening = undefined;
-    throw error;
-  });
-  return listening;
-}
+export const bridgeUrl = (): Promise<string> => listening("", "", listen);

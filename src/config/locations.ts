@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { ReinsError } from "../errors.ts";
+import { isPlainFile, pathsIn } from "../util/files.ts";
 import { valueAt } from "../util/objects.ts";
-import { ancestors, configDir, gitRoot, isInside, isPlainFile } from "../util/paths.ts";
+import { ancestors, configDir, gitRoot, isInside } from "../util/paths.ts";
 import { MiB, parseJson, readBytes } from "../util/text.ts";
 
 /** The files of one level of configuration: the user's or the project's. */
@@ -13,17 +14,10 @@ export interface Level {
 
 const SPEC_FILE = /^[^.].*\.(ya?ml|json)$/i;
 
-function filesIn(folder: string, pattern: RegExp): string[] {
-  try {
-    return readdirSync(folder)
-      .filter((name) => pattern.test(name))
-      .sort()
-      .map((name) => join(folder, name))
-      .filter(isPlainFile);
-  } catch {
-    return [];
-  }
-}
+const filesIn = (folder: string, pattern: RegExp): string[] =>
+  pathsIn(folder)
+    .filter((path) => pattern.test(basename(path)) && isPlainFile(path))
+    .sort();
 
 function level(configs: string[], specs: string[]): Level {
   if (configs.length > 1)

@@ -1,10 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Document } from "../spec/document.ts";
 import type { Config } from "../spec/schema.gen.ts";
+import { storedJson, writePrivateFile } from "../util/files.ts";
 import { digest, type Fields } from "../util/objects.ts";
-import { configDir, writePrivateFile } from "../util/paths.ts";
-import { parseJson } from "../util/text.ts";
+import { configDir } from "../util/paths.ts";
 
 /** One file for each trusted path. The hash is of the parsed data, so a comment or a line ending changes nothing. */
 interface TrustRecord {
@@ -19,10 +18,7 @@ const HARMLESS = new Set(["agent", "model", "effort", "timeoutMs", "idleTimeoutM
 
 const recordFile = (path: string): string => join(configDir(), "trust", `${digest(path)}.json`);
 
-export function trustRecord(path: string): TrustRecord | undefined {
-  const file = recordFile(path);
-  return existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as TrustRecord | undefined) : undefined;
-}
+export const trustRecord = (path: string): TrustRecord | undefined => storedJson(recordFile(path));
 
 /** All that trust in a file stands for. */
 export const trustedContent = ({ data, named }: Document): unknown =>

@@ -6,7 +6,7 @@ import { makeScratch, removeScratch } from "../process/owner.ts";
 import { type ContainedLaunch, confine } from "../sandbox/containment.ts";
 import { keepNewState } from "../sandbox/vendor-home.ts";
 import type * as plugin from "../transport.ts";
-import { ignore, notify } from "../util/timing.ts";
+import { ignore, orNothing } from "../util/timing.ts";
 import { setUpHome } from "../vendor/first-start.ts";
 import { homeVariable } from "../vendor/installation.ts";
 import { type FixedPaths, fixPaths } from "./fixed-paths.ts";
@@ -75,7 +75,7 @@ export class Connection {
   /** Ends the process and removes its folder. */
   async dispose(): Promise<void> {
     await this.stop();
-    if (this.#launch.containment) notify((dir) => keepNewState(this.#launch.installation, dir), this.dir);
+    if (this.#launch.containment) orNothing(() => keepNewState(this.#launch.installation, this.dir));
     removeScratch(this.dir);
     this.#fixed?.release();
     this.#fixed = undefined;

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { overlayHome, ownTemp } from "../launch/files.ts";
 import type { Launch } from "../launch/launch.ts";
 import { claimFirst, handOver } from "../process/claim.ts";
-import { cacheDir, makePrivateFolder, realPathToBe } from "../util/paths.ts";
-import { notify } from "../util/timing.ts";
+import { makePrivateFolder } from "../util/files.ts";
+import { cacheDir, realPathToBe } from "../util/paths.ts";
+import { orNothing } from "../util/timing.ts";
 
 /** Paths of a process that are the same for the next one. */
 export interface FixedPaths {
@@ -27,18 +28,16 @@ export function fixPaths({ installation, section, options }: Launch, dir: string
   const [namesHome, namesTemp] = [installation.home?.isOverlaid, section.tempInPrompt?.includes(options.permission)];
   if (!namesHome && !namesTemp) return undefined;
   const slotAt = (place: number): string => realPathToBe(join(cacheDir(), "slots", `${installation.spec.id}-${place}`));
-  try {
+  return orNothing(() => {
     const slot = claimFirst(slotAt, "run");
     empty(slot);
     if (namesHome) symlinkSync(overlayHome(dir), join(slot, "home"), "junction");
     if (namesTemp) makePrivateFolder(join(slot, "tmp"));
     if (namesTemp) symlinkSync(join(slot, "tmp"), ownTemp(dir), "junction");
     const release = (): void => {
-      notify(empty, slot);
-      notify((each) => handOver(each, "nobody"), slot);
+      orNothing(() => empty(slot));
+      orNothing(() => handOver(slot, "nobody"));
     };
     return { slot, home: namesHome ? join(slot, "home") : undefined, release };
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -3,9 +3,10 @@ import { isAbsolute, join } from "node:path";
 import type { Launch } from "../launch/launch.ts";
 import { expandText } from "../rules/template.ts";
 import { gitFoldersOf } from "../sandbox/repositories.ts";
+import { memory } from "../util/cache.ts";
+import { fileIdentity, identityOf, statOf } from "../util/files.ts";
 import { gitOutput } from "../util/git.ts";
 import { ancestors, expandHome, gitRoot } from "../util/paths.ts";
-import { fileIdentity, identityOf, statOf } from "../util/programs.ts";
 import type { Installation } from "../vendor/installation.ts";
 import { importsOf } from "../vendor/instructions.ts";
 
@@ -19,15 +20,7 @@ const unknown = (): string => `${UNKNOWN} ${Math.random()}`;
 /** Whether a stamp can ever equal another. */
 export const isKnown = (stamp: string): boolean => !stamp.includes(UNKNOWN);
 
-const imports = new Map<string, string[]>();
-
-/** A file is read again only when it has changed. */
-function knownImports(path: string, identity: string): string[] {
-  const key = `${identity} ${path}`;
-  if (imports.size > MOST_FILES) imports.clear();
-  if (!imports.has(key)) imports.set(key, importsOf(path));
-  return imports.get(key) as string[];
-}
+const knownImports = memory<string[]>(MOST_FILES);
 
 /** A value that changes when any of these paths does, or the day, which vendors put into their prompts. */
 export function filesStamp({ cwd, home, env, command }: Installation, names: string[]): string {
@@ -48,7 +41,7 @@ export function filesStamp({ cwd, home, env, command }: Installation, names: str
       if (isFolder) for (const name of readdirSync(path)) paths.add(join(path, name));
       // Reading a link to a pipe or a terminal would never end.
       else if (found.isFile() && /\.md$/i.test(path))
-        for (const imported of knownImports(path, identity)) paths.add(imported);
+        for (const imported of knownImports(path, identity, () => importsOf(path))) paths.add(imported);
       if (paths.size > MOST_FILES) return unknown();
     }
   } catch {

@@ -1,4 +1,5 @@
 import type { ContainedLaunch } from "../sandbox/containment.ts";
+import { Recent } from "../util/cache.ts";
 import { ignore, settlesWithin } from "../util/timing.ts";
 import { Channel, LINGER_MS } from "./channel.ts";
 import { Connection } from "./connection.ts";
@@ -10,7 +11,6 @@ import { channelKey, isResettable, needsOwnProcess, processKey } from "./keys.ts
 const SPARE_DELAY_MS = 40;
 /** Under load, the next run has taken a process by then. */
 const RESET_DELAY_MS = 100;
-const MOST_REMEMBERED = 64;
 /** Whatever a reset fails to clear cannot pile up for longer. */
 const MOST_RUNS = 50;
 const OLDEST_MS = 15 * 60_000;
@@ -31,14 +31,15 @@ export class ConnectionPool {
   readonly #closing = new Map<Channel, { done: Promise<void>; sessionRef?: string }>();
   readonly #idle = new IdleList((idle) => this.#end(idle));
   /** The channel keys of recent runs. */
-  readonly #seen = new Set<string>();
+  readonly #seen = new Recent<true>(64);
   #isClosed = false;
 
   /** Takes a fresh spare if there is one, else resets a process that has served such a run, else opens a channel now. */
   async take(launch: ContainedLaunch, isOneOff: boolean): Promise<Channel> {
     const { resume } = launch.options;
     if (resume) await this.settled(resume);
-    const isRepeated = isOneOff && this.#note(launch);
+    const isRepeated = isOneOff && this.#seen.has(channelKey(launch));
+    if (isOneOff && launch.section.warm) this.#seen.set(channelKey(launch), true);
     // A program's only run lets its process end.
     const channel = await this.#open(launch, isRepeated && isResettable(launch));
     if (isRepeated) void channel.ready.then(() => this.#prepareNext(launch), ignore);
@@ -132,16 +133,6 @@ export class ConnectionPool {
     this.#idle.expireAll();
     await this.settled();
     await Promise.all([...this.#connections.keys()].map((connection) => connection.dispose()));
-  }
-
-  /** Notes a one-off run, and returns whether a recent one had the same launch. */
-  #note(launch: ContainedLaunch): boolean {
-    if (!launch.section.warm) return false;
-    const key = channelKey(launch);
-    const wasSeen = this.#seen.delete(key);
-    this.#seen.add(key);
-    if (this.#seen.size > MOST_REMEMBERED) this.#seen.delete(this.#seen.values().next().value as string);
-    return wasSeen;
   }
 
   #prepareNext(launch: ContainedLaunch): void {

@@ -1,9 +1,9 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { ResolvedOptions } from "../types.ts";
+import { makePrivateFolder, pathsIn, statOf } from "../util/files.ts";
 import { digest, isRecord } from "../util/objects.ts";
-import { makePrivateFolder, stateDir } from "../util/paths.ts";
-import { statOf } from "../util/programs.ts";
+import { stateDir } from "../util/paths.ts";
 import { parseJson } from "../util/text.ts";
 import type { Exchange } from "./hand-over.ts";
 
@@ -27,7 +27,7 @@ export function addToJournal(owner: Owner, sessionRef: string, exchanges: Exchan
   appendFileSync(fileOf(owner, sessionRef), lines.join(""), { mode: 0o600 });
   if (isPruned) return;
   isPruned = true;
-  for (const path of readdirSync(folder).map((name) => join(folder, name)))
+  for (const path of pathsIn(folder))
     if (Date.now() - Number(statOf(path)?.mtimeMs) > KEPT_FOR_MS) rmSync(path, { force: true });
 }
 

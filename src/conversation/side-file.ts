@@ -5,7 +5,7 @@ import { compileCondition, compileMatch, compilePath } from "../rules/expression
 import { findFiles, readFileRecords } from "../rules/records.ts";
 import { compileRules, type Emitted, type Sink, sideFilesOf } from "../rules/rules.ts";
 import type { SideFile } from "../spec/schema.gen.ts";
-import { statOf } from "../util/programs.ts";
+import { statOf } from "../util/files.ts";
 
 const UNTIL_PATIENCE_MS = 1500;
 

@@ -1,19 +1,14 @@
 import type { AgentEvent, EventBody } from "../types.ts";
-import { notify } from "../util/timing.ts";
+import { notify, orNothing } from "../util/timing.ts";
 
 const PAGE_EVENTS = 10_000;
 
 /** Few runs need it, and to load it would slow every start. */
 const zlib = () => process.getBuiltinModule("node:zlib");
 
-function packed(events: AgentEvent[]): Buffer | AgentEvent[] {
-  try {
-    return zlib().deflateRawSync(JSON.stringify(events), { level: 1 });
-  } catch {
-    // A plugin's own record may be no JSON.
-    return events;
-  }
-}
+/** A plugin's own record may be no JSON. */
+const packed = (events: AgentEvent[]): Buffer | AgentEvent[] =>
+  orNothing(() => zlib().deflateRawSync(JSON.stringify(events), { level: 1 })) ?? events;
 
 /** A run's events, for any number of readers, each from the first. */
 export class EventLog implements AsyncIterable<AgentEvent> {

@@ -3,8 +3,9 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { ReinsError } from "../errors.ts";
 import type { CommandLine } from "../rules/fragments.ts";
 import { toJson } from "../rules/template.ts";
+import { isPlainFile, makePrivateFolder } from "../util/files.ts";
 import type { Fields } from "../util/objects.ts";
-import { expandHome, isInside, isPlainFile, makePrivateFolder, realPath } from "../util/paths.ts";
+import { expandHome, isInside, realPath } from "../util/paths.ts";
 import type { Installation } from "../vendor/installation.ts";
 
 export const overlayHome = (dir: string): string => join(dir, "home");

@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makePrivateFolder } from "../util/paths.ts";
+import { entriesOf, makePrivateFolder } from "../util/files.ts";
 import { isOwnerAlive, OWNER_ID } from "./owner.ts";
 
 /** `abandoned` was held by a process that has died. */
@@ -12,13 +12,8 @@ export type Holder = "nobody" | "kept" | "run" | "session" | "abandoned";
  */
 const PREFIX = "held-by-";
 
-function tokenIn(folder: string): string | undefined {
-  try {
-    return readdirSync(folder).find((name) => name.startsWith(PREFIX));
-  } catch {
-    return undefined;
-  }
-}
+const tokenIn = (folder: string): string | undefined =>
+  entriesOf(folder).find(({ name }) => name.startsWith(PREFIX))?.name;
 
 function holderIn(token: string): Holder {
   const [holder, owner] = token.slice(PREFIX.length).split("-");
@@ -76,9 +71,9 @@ export function removeClaimed(folder: string): void {
 }
 
 /** Claims the first free one of the folders that `folderAt` numbers from 0, and returns it. */
-export function claimFirst(folderAt: (place: number) => string, holder: Holder): string {
+export function claimFirst(folderAt: (place: number) => string, holder: Holder, from?: Holder[]): string {
   for (let place = 0; ; place++) {
     const folder = folderAt(place);
-    if (claim(folder, holder)) return folder;
+    if (claim(folder, holder, from)) return folder;
   }
 }

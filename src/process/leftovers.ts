@@ -1,18 +1,15 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { orNothing } from "../util/timing.ts";
 import { atOnce, killTree } from "./tree.ts";
 
 /** How a variable's value starts in every process that the host with this id started. */
 export const markPrefix = (ownerId: string): string => `${ownerId}:`;
 export const folderPrefix = (ownerId: string): string => `reins-${ownerId}-`;
 
-export function removeFolder(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-  } catch {
-    // What is left goes at the next start.
-  }
-}
+/** What cannot be removed now goes at the next start. */
+export const removeFolder = (path: string): void =>
+  orNothing(() => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
 
 /** Ends a host's processes and removes its folders, which may hold secrets. */
 export function clearLeftovers(ownerId: string, temp: string): void {

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { orNothing } from "../util/timing.ts";
 
 export interface ProcessInfo {
   pid: number;
@@ -11,13 +12,8 @@ export interface ProcessInfo {
   environment(): string;
 }
 
-function readProc(pid: string, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
-}
+const readProc = (pid: string, name: string): string =>
+  orNothing(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) ?? "";
 
 function* listLinux(): Generator<ProcessInfo> {
   for (const pid of readdirSync("/proc")) {
@@ -57,14 +53,8 @@ export function withDescendants(roots: ProcessInfo[], all: ProcessInfo[]): Proce
   return [...found];
 }
 
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    // It has ended meanwhile.
-    return false;
-  }
-}
+/** It may have ended meanwhile. */
+const signal = (pid: number, name: NodeJS.Signals | 0): boolean => orNothing(() => process.kill(pid, name)) ?? false;
 
 export function signalAll(processes: ProcessInfo[], name: NodeJS.Signals): void {
   for (const { pid } of processes) signal(pid, name);

@@ -1,6 +1,7 @@
 import { didYouMean } from "../errors.ts";
 import { type Fields, isRecord, valueAt } from "../util/objects.ts";
 import { parseJson } from "../util/text.ts";
+import { orNothing } from "../util/timing.ts";
 
 export type Matcher = (value: unknown) => boolean;
 export type Getter = (record: unknown, item?: unknown) => unknown;
@@ -23,11 +24,8 @@ export function within<T>(key: string | number, compile: () => T): T {
 const isAbsent = (value: unknown): value is null | undefined => value === undefined || value === null;
 
 function regex(source: unknown): RegExp {
-  try {
-    if (typeof source === "string") return new RegExp(source);
-  } catch {
-    // Reported below.
-  }
+  const expression = typeof source === "string" && orNothing(() => new RegExp(source));
+  if (expression) return expression;
   throw new ExpressionError("expected a regular expression");
 }
 

@@ -4,8 +4,8 @@ import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { tinyglobby } from "#libraries";
 import type { Format } from "../spec/schema.gen.ts";
+import { isPlainFile } from "../util/files.ts";
 import { readLines } from "../util/lines.ts";
-import { isPlainFile } from "../util/paths.ts";
 import { escapeRegex, MiB, parseJson, printable } from "../util/text.ts";
 
 type OnRecord = (record: unknown, source: string) => void;

@@ -4,7 +4,7 @@ import { addToJournal, readJournal } from "../conversation/journal.ts";
 import { messageOf } from "../errors.ts";
 import { Redactor } from "../events/secrets.ts";
 import type { ResolvedOptions } from "../types.ts";
-import { notify } from "../util/timing.ts";
+import { orNothing } from "../util/timing.ts";
 import { secretsOf, surroundings } from "../vendor/installation.ts";
 import type { RunContext } from "./context.ts";
 import { conversationFor } from "./prepare.ts";
@@ -83,7 +83,7 @@ export class Dialogue {
     if (!this.#conversations.get(agent)?.isSession) this.hold(agent, conversation);
     const { sessionRef } = conversation;
     if (sessionRef && persist !== false && !this.#context.registry.get(agent).spec.history)
-      notify((exchanges) => addToJournal({ agent, env }, sessionRef, exchanges), [...missed, exchange]);
+      orNothing(() => addToJournal({ agent, env }, sessionRef, [...missed, exchange]));
   }
 
   async #readPast(options: ResolvedOptions, sessionRef: string): Promise<Exchange[]> {

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { memory } from "../util/cache.ts";
 import { copyAround } from "../util/copies.ts";
+import { fileIdentity, makePrivateFolder, statOf } from "../util/files.ts";
 import { gitOutput } from "../util/git.ts";
 import { digest } from "../util/objects.ts";
-import { cacheDir, makePrivateFolder, realPath } from "../util/paths.ts";
-import { fileIdentity, statOf } from "../util/programs.ts";
+import { cacheDir, realPath } from "../util/paths.ts";
 import { MiB } from "../util/text.ts";
 import { existing } from "./confinement.ts";
 import { gitFoldersOf } from "./repositories.ts";
@@ -20,8 +21,7 @@ const EVERY_OBJECT = [
   "--filter=object:type=blob",
 ];
 
-/** The latest answer for each repository and set of patterns. */
-const blobsByRepository = new Map<string, { state: string; ids: string[] }>();
+const knownBlobs = memory<Promise<string[]>>(64);
 
 const linesOf = (output: Buffer): string[] => String(output).split("\n").filter(Boolean);
 
@@ -32,16 +32,14 @@ async function deniedBlobs(
   isDenied: (name: string) => boolean,
   patterns: readonly string[],
 ): Promise<string[]> {
-  const key = digest([root, patterns]);
   const state = [
     await gitOutput(root, ["rev-parse", "--all"]),
     ...["index", "HEAD"].map((name) => fileIdentity(join(own, name))),
   ].join();
-  if (blobsByRepository.get(key)?.state !== state) {
+  return knownBlobs(digest([root, patterns]), state, async () => {
     const named = linesOf(await gitOutput(root, EVERY_OBJECT)).map((line) => line.split(/ (.*)/s));
-    blobsByRepository.set(key, { state, ids: named.flatMap(([id = "", name]) => (name && isDenied(name) ? id : [])) });
-  }
-  return blobsByRepository.get(key)?.ids ?? [];
+    return named.flatMap(([id = "", name]) => (name && isDenied(name) ? id : []));
+  });
 }
 
 /** A file that was once staged, or that is tracked under another name too, is found by its content. */

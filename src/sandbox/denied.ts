@@ -1,9 +1,9 @@
-import { type Dirent, lstatSync, readdirSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import ignore from "ignore";
 import { ReinsError } from "../errors.ts";
+import { entriesOf, statOf } from "../util/files.ts";
 import { isInside } from "../util/paths.ts";
-import { statOf } from "../util/programs.ts";
 import { breather } from "../util/timing.ts";
 import { existing, isWithin } from "./confinement.ts";
 import { withoutDeniedHistory } from "./denied-history.ts";
@@ -27,14 +27,6 @@ const earlier = new Map<string, Map<string, string>>();
 function numberOf(path: string): string {
   const { dev, ino, birthtimeMs } = lstatSync(path, { throwIfNoEntry: false }) ?? {};
   return `${dev}:${ino}:${birthtimeMs}`;
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 /** Each pattern is tried from the checkout's top, from `cwd`, and from each further folder that may be read. */

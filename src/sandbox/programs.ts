@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../errors.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
+import { memory } from "../util/cache.ts";
 import { findProgram } from "../util/programs.ts";
 import { bubblewrapArgs } from "./bubblewrap.ts";
 import type { Confinement } from "./confinement.ts";
@@ -19,8 +21,8 @@ export const seatbelt = (program: string): Sandbox => ({
   wrap: (command, confinement) => [program, ...seatbeltArgs(confinement), ...command],
 });
 
-/** Why the sandbox cannot be trusted, if it cannot: it must let one write through and refuse another. */
-async function probe(sandbox: Sandbox): Promise<string | undefined> {
+/** Rejects unless the sandbox lets one write through and refuses another. */
+async function probe(sandbox: Sandbox): Promise<Sandbox> {
   const [allowed, forbidden] = [makeScratch(), makeScratch()];
   const command = ["/bin/sh", "-c", 'echo > "$0/probe"; echo > "$1/probe"', allowed, forbidden];
   const [program, ...args] = sandbox.wrap(command, { writable: [allowed], readOnly: [], hidden: [] }, allowed);
@@ -33,13 +35,12 @@ async function probe(sandbox: Sandbox): Promise<string | undefined> {
   });
   const [wroteAllowed, wroteForbidden] = [allowed, forbidden].map((folder) => existsSync(join(folder, "probe")));
   [allowed, forbidden].forEach(removeScratch);
-  if (wroteForbidden) return `${program} let a forbidden write through`;
-  return wroteAllowed
-    ? undefined
-    : `${program} does not work here (${stderr?.trim() || "it ran nothing"}); containers often forbid it`;
+  if (wroteForbidden) throw new Error(`${program} let a forbidden write through`);
+  if (wroteAllowed) return sandbox;
+  throw new Error(`${program} does not work here (${stderr?.trim() || "it ran nothing"}); containers often forbid it`);
 }
 
-const probes = new Map<string, Promise<string | undefined>>();
+const probes = memory<Promise<Sandbox>>(16);
 
 /** The OS sandbox, once a probe has seen it refuse a write; else the reason why there is none. */
 export async function findSandbox(cwd?: string): Promise<Sandbox | string> {
@@ -47,10 +48,6 @@ export async function findSandbox(cwd?: string): Promise<Sandbox | string> {
   if (!isMac && process.platform !== "linux") return `Reins has no OS sandbox for ${process.platform}`;
   const program = isMac ? "/usr/bin/sandbox-exec" : findProgram("bwrap", cwd);
   if (!program) return "bubblewrap is not installed (on Debian and Ubuntu: apt-get install bubblewrap)";
-  const sandbox = isMac ? seatbelt(program) : bubblewrap(program);
-  if (!probes.has(program)) probes.set(program, probe(sandbox).catch(String));
-  const fault = await probes.get(program);
   // A failure may pass, as a timeout on a busy machine does.
-  if (fault) probes.delete(program);
-  return fault ?? sandbox;
+  return probes(program, "", () => probe(isMac ? seatbelt(program) : bubblewrap(program))).catch(messageOf);
 }

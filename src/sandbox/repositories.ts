@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { tinyglobby } from "#libraries";
-import { isPlainFile, realPath } from "../util/paths.ts";
-import { statOf } from "../util/programs.ts";
+import { isPlainFile, statOf } from "../util/files.ts";
+import { realPath } from "../util/paths.ts";
 import { readBytes } from "../util/text.ts";
 import { existing, isWithin, outermost } from "./confinement.ts";
 

@@ -1,8 +1,9 @@
-import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { ancestors, isInside, isPlainFile, realPath } from "../util/paths.ts";
-import { fileIdentity, isExecutable, programsNamedIn, trustedPath } from "../util/programs.ts";
+import { memory } from "../util/cache.ts";
+import { entriesOf, fileIdentity, isPlainFile } from "../util/files.ts";
+import { ancestors, isInside, realPath } from "../util/paths.ts";
+import { isExecutable, programsNamedIn, trustedPath } from "../util/programs.ts";
 import { existing, isWithin } from "./confinement.ts";
 
 const words = (...lines: string[]): string[] => lines.flatMap((line) => line.split(" "));
@@ -66,22 +67,15 @@ export function installationOf(program: string, env: NodeJS.ProcessEnv, depth = 
   ];
 }
 
-const installations = new Map<string, { identity: string; paths: string[] }>();
+const knownFolders = memory<string[]>(1000);
 
 /** A folder on PATH, and the installations that its links lead to. */
 function pathFolder(folder: string, env: NodeJS.ProcessEnv): string[] {
-  const [identity, known] = [fileIdentity(folder) + env.HOME, installations.get(folder)];
-  if (known?.identity === identity) return known.paths;
-  const paths = withNeighbours(folder, env);
-  try {
-    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    const programs = links.map(({ name }) => join(folder, name)).filter(isExecutable);
-    paths.push(...programs.flatMap((program) => installationOf(program, env, 2)));
-  } catch {
-    // What cannot be listed is of no use to a shell either.
-  }
-  installations.set(folder, { identity, paths });
-  return paths;
+  return knownFolders(folder, fileIdentity(folder) + env.HOME, () => {
+    const links = entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+    const programs = links.filter(isExecutable).flatMap((program) => installationOf(program, env, 2));
+    return [...withNeighbours(folder, env), ...programs];
+  });
 }
 
 /** The user's own compilers, runtimes and their packages. Not all of these exist. */

@@ -1,10 +1,10 @@
-import { cpSync, existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { overlayHome } from "../launch/files.ts";
 import { asText, expandText } from "../rules/template.ts";
+import { makePrivateFolder, pathsIn, statOf } from "../util/files.ts";
 import { digest } from "../util/objects.ts";
-import { expandHome, makePrivateFolder, XDG_FOLDERS } from "../util/paths.ts";
-import { statOf } from "../util/programs.ts";
+import { expandHome, XDG_FOLDERS } from "../util/paths.ts";
 import type { Installation } from "../vendor/installation.ts";
 import { layerOf } from "./bubblewrap.ts";
 import { type Confinement, emptyContent, existing } from "./confinement.ts";
@@ -13,9 +13,6 @@ import { isCrowded } from "./toolchains.ts";
 /** How programs name what they store and never run. It serves a spec that says nothing of its home's parts. */
 const STATE_NAME =
   /^\.?(sessions?|history|chats?|conversations?|threads?|projects|logs?|state|tmp|auth|oauth|credentials|tokens?)([-_]\w+)*(\.(jsonl?|log|txt))?$|\.(db|sqlite3?)(-\w+)?$/i;
-
-const entriesOf = (folder: string): string[] =>
-  statOf(folder)?.isDirectory() ? readdirSync(folder).map((name) => join(folder, name)) : [];
 
 function create(path: string, isFolder: boolean, content = emptyContent(path)): void {
   if (existsSync(path)) return;
@@ -28,7 +25,7 @@ function ownPaths({ spec, home, env }: Installation): string[] {
   const own = home && !isCrowded(home.path, {}) ? [home.path] : [];
   if (home?.isMoved && own.length > 0) return own;
   const top = home && own.length === 0 ? home.path : expandHome("~", env);
-  const dotted = entriesOf(top).filter((path) => `${basename(path)}.`.startsWith(`.${spec.id}.`));
+  const dotted = pathsIn(top).filter((path) => `${basename(path)}.`.startsWith(`.${spec.id}.`));
   const inXdg = Object.values(XDG_FOLDERS).map((folder) => expandHome(folder + spec.id, env));
   return [...own.filter((path) => !isCrowded(path, env)), ...dotted, ...inXdg];
 }
@@ -49,7 +46,7 @@ export function homeAccess(
   if (isUndescribed(installation)) {
     create(isCrowded(home.path, env) ? join(home.path, `.${spec.id}`) : home.path, true);
     const folders = existing(ownPaths(installation)).filter((path) => statOf(path)?.isDirectory());
-    const state = folders.flatMap(entriesOf).filter((path) => STATE_NAME.test(basename(path)));
+    const state = folders.flatMap(pathsIn).filter((path) => STATE_NAME.test(basename(path)));
     const unlinked = state.filter((path) => !lstatSync(path).isSymbolicLink());
     return { readable: ownPaths(installation), writable: unlinked, readOnly: [], layered: folders };
   }
@@ -85,7 +82,7 @@ export function homeAccess(
 /** After a process has ended: moves the state that it began in a layer to the real home, where a later run finds it. */
 export function keepNewState(installation: Installation, dir: string): void {
   for (const folder of isUndescribed(installation) ? existing(ownPaths(installation)) : []) {
-    for (const path of entriesOf(layerOf(dir, folder)).filter((each) => STATE_NAME.test(basename(each)))) {
+    for (const path of pathsIn(layerOf(dir, folder)).filter((each) => STATE_NAME.test(basename(each)))) {
       const lasting = join(folder, basename(path));
       const filter = (inner: string): boolean => !lstatSync(inner).isSymbolicLink();
       if (statOf(path)?.isDirectory() || !existsSync(lasting))

@@ -3,8 +3,8 @@ import { dirname, resolve } from "node:path";
 import { BRIDGE, BRIDGE_TOOLS } from "../events/bridge-calls.ts";
 import { Registry } from "../spec/registry.ts";
 import type { Verify } from "../spec/schema.gen.ts";
+import { isPlainFile } from "../util/files.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
-import { isPlainFile } from "../util/paths.ts";
 import { quoted } from "../util/shell-words.ts";
 import { fillCall, type ScriptedToolCall, type ScriptStep, strings } from "./script.ts";
 

@@ -1,39 +1,49 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { storedJson, writePrivateFile } from "./files.ts";
 import { digest } from "./objects.ts";
-import { cacheDir, writePrivateFile } from "./paths.ts";
+import { cacheDir } from "./paths.ts";
+import { orNothing } from "./timing.ts";
 
-interface Entry {
-  at: number;
-  value: unknown;
+/** A map that forgets its oldest entries past a size. */
+export class Recent<Value> extends Map<string, Value> {
+  readonly #most: number;
+
+  constructor(most: number) {
+    super();
+    this.#most = most;
+  }
+
+  override set(key: string, value: Value): this {
+    this.delete(key);
+    if (this.size >= this.#most) this.delete(this.keys().next().value as string);
+    return super.set(key, value);
+  }
 }
 
-const inMemory = new Map<string, Promise<Entry>>();
-
-async function load(file: string, maxAgeMs: number, compute: () => Promise<unknown>): Promise<Entry> {
-  try {
-    const stored: Entry = JSON.parse(readFileSync(file, "utf8"));
-    if (Date.now() - stored.at < maxAgeMs) return stored;
-  } catch {
-    // Not cached yet.
-  }
-  const entry = { value: await compute(), at: Date.now() };
-  try {
-    writePrivateFile(file, JSON.stringify(entry));
-  } catch {
-    // A read-only home costs time, nothing else.
-  }
-  return entry;
+/** Remembers an answer for each key, for as long as its `stamp` stays the same. A failure is not kept. */
+export function memory<Value>(most: number): (key: string, stamp: unknown, compute: () => Value) => Value {
+  const answers = new Recent<{ stamp: unknown; value: Value }>(most);
+  return (key, stamp, compute) => {
+    const known = answers.get(key);
+    if (known && known.stamp === stamp) return known.value;
+    const value = compute();
+    answers.set(key, { stamp, value });
+    if (value instanceof Promise) value.catch(() => answers.delete(key));
+    return value;
+  };
 }
+
+const underWay = memory<Promise<unknown>>(1000);
 
 /** Computes a value once for each key, across processes. A failure is not kept. */
 export async function cached<T>(key: unknown, maxAgeMs: number, compute: () => Promise<T>): Promise<T> {
   const file = join(cacheDir(), `${digest(key)}.json`);
-  const known = inMemory.get(file);
-  const entry = known && (await known);
-  if (entry && Date.now() - entry.at < maxAgeMs) return entry.value as T;
-  const loading = load(file, maxAgeMs, compute);
-  inMemory.set(file, loading);
-  loading.catch(() => inMemory.delete(file));
-  return (await loading).value as T;
+  const stored = orNothing(() => storedJson<{ at: number; value: T }>(file));
+  if (stored && Date.now() - stored.at < maxAgeMs) return stored.value;
+  // In a read-only home the answer lasts as long as this process, or until its time is up.
+  return underWay(file, `${stored?.at} ${Math.floor(Date.now() / maxAgeMs)}`, async () => {
+    const value = await compute();
+    orNothing(() => writePrivateFile(file, JSON.stringify({ value, at: Date.now() })));
+    return value;
+  }) as Promise<T>;
 }

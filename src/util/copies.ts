@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
+import { storedJson } from "./files.ts";
 import { cacheDir, isInside, realPath } from "./paths.ts";
-import { parseJson } from "./text.ts";
 
 /** What a slot of the pool says of its copy. */
 export interface About {
@@ -24,11 +24,7 @@ export function slots(): string[] {
   return pool ? readdirSync(pool).flatMap((name) => (name.startsWith(".") ? [] : join(pool, name))) : [];
 }
 
-export function aboutOf(slot: string): About | undefined {
-  return existsSync(aboutFile(slot))
-    ? (parseJson(readFileSync(aboutFile(slot), "utf8")) as About | undefined)
-    : undefined;
-}
+export const aboutOf = (slot: string): About | undefined => storedJson(aboutFile(slot));
 
 /** The copy that `cwd` lies in, if it does. */
 export function copyAround(cwd: string): About | undefined {

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { orNothing } from "./timing.ts";
 
 /** Whether `path` is `parent` or lies under it, by name alone: resolve links first. */
 export function isInside(parent: string, path: string): boolean {
@@ -9,13 +10,8 @@ export function isInside(parent: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-export function realPath(path: string): string | undefined {
-  try {
-    return existsSync(path) ? realpathSync.native(path) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+export const realPath = (path: string): string | undefined =>
+  existsSync(path) ? orNothing(() => realpathSync.native(path)) : undefined;
 
 /** The real path of what may not exist yet. */
 export function realPathToBe(path: string): string {
@@ -60,21 +56,4 @@ export const cacheDir = (): string => expandHome("~/.cache/reins", process.env);
 
 export function packageFile(path: string): string {
   return join(dirname(createRequire(import.meta.url).resolve("agent-reins/package.json")), path);
-}
-
-export function makePrivateFolder(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
-}
-
-/** Reading a link to a pipe or a terminal would never end. */
-export function isPlainFile(path: string): boolean {
-  return Boolean(statSync(path, { throwIfNoEntry: false })?.isFile());
-}
-
-/** Writes a file that only the user can read, whole or not at all. */
-export function writePrivateFile(path: string, text: string): void {
-  makePrivateFolder(dirname(path));
-  const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, path);
 }

@@ -1,26 +1,13 @@
-import {
-  accessSync,
-  type BigIntStats,
-  closeSync,
-  constants,
-  openSync,
-  readFileSync,
-  readSync,
-  statSync,
-} from "node:fs";
+import { accessSync, closeSync, constants, openSync, readFileSync, readSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { copyAround } from "./copies.ts";
+import { isPlainFile } from "./files.ts";
 import { checkoutRoot, isInside, realPath } from "./paths.ts";
+import { orNothing } from "./timing.ts";
 
 export function isExecutable(path: string): boolean {
-  try {
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
+  return isPlainFile(path) && orNothing(() => accessSync(path, constants.X_OK) ?? true) === true;
 }
 
 /** The folders of a PATH value that the checkout at `cwd` has no say in. */
@@ -53,23 +40,6 @@ export function shimTarget(path: string): string | undefined {
   const text = /\.cmd$/i.test(path) ? readFileSync(path, "latin1") : "";
   const named = /"%~?dp0%?\\([^"]+)"\s+%\*/.exec(text)?.[1];
   return named && /\.(exe|[cm]?js)$/i.test(named) ? realPath(join(dirname(path), ...named.split("\\"))) : undefined;
-}
-
-export function statOf(path: string): BigIntStats | undefined {
-  try {
-    return statSync(path, { bigint: true, throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-/** Changes whenever the file does. */
-export function identityOf(found: BigIntStats | undefined): string {
-  return found ? `${found.ino}:${found.size}:${found.mtimeNs}:${found.ctimeNs}` : "";
-}
-
-export function fileIdentity(path: string): string {
-  return identityOf(statOf(path));
 }
 
 const SCRIPT_BYTES = 4096;

@@ -25,14 +25,19 @@ export function isoTime(value: unknown): string | undefined {
 
 export function ignore(): undefined {}
 
+/** What `work` gives, or nothing where it throws. */
+export function orNothing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 /** Runs a caller's callback, whose failure must not disturb the run. */
 export function notify<T>(callback: ((value: T) => unknown) | undefined, value: T): void {
-  try {
-    const result = callback?.(value);
-    if (result instanceof Promise) result.catch(ignore);
-  } catch {
-    // The run and the other readers go on.
-  }
+  const result = callback && orNothing(() => callback(value));
+  if (result instanceof Promise) result.catch(ignore);
 }
 
 /** What `work` gives, or nothing once the signal aborts. */

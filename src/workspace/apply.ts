@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, ReinsError } from "../errors.ts";
@@ -6,6 +6,7 @@ import { claim, handOver, holderOf, removeClaimed } from "../process/claim.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import { gitFoldersOf } from "../sandbox/repositories.ts";
 import type { Changes } from "../types.ts";
+import { pathsIn } from "../util/files.ts";
 import { gitProgram } from "../util/git.ts";
 import { digest } from "../util/objects.ts";
 import { stateDir } from "../util/paths.ts";
@@ -19,8 +20,7 @@ const journals = (): string => join(stateDir(), "applying");
 
 /** What to do about each apply whose host was killed. */
 export function unfinishedApplies(): string[] {
-  const folders = existsSync(journals()) ? readdirSync(journals()).map((name) => join(journals(), name)) : [];
-  const left = folders.flatMap((folder) => (holderOf(folder) === "run" ? [] : (readJournal(folder) ?? [])));
+  const left = pathsIn(journals()).flatMap((folder) => (holderOf(folder) === "run" ? [] : (readJournal(folder) ?? [])));
   return left.filter(isUnfinished).map(howToFinish);
 }
 

@@ -1,7 +1,8 @@
-import { cpSync, existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gitFoldersOf } from "../sandbox/repositories.ts";
-import { isInside, isPlainFile, realPath } from "../util/paths.ts";
+import { storedText } from "../util/files.ts";
+import { isInside, realPath } from "../util/paths.ts";
 import type { Trees } from "./adapt.ts";
 import { type BytePath, childOf, lookAt, namesIn, removeAt, toText } from "./byte-paths.ts";
 import { makeGitFolder } from "./private-git.ts";
@@ -10,7 +11,7 @@ import { copyIndex } from "./repository-record.ts";
 /** The copy's files have the sizes and times that the index holds, but not its inodes. */
 const OWN_SETTINGS = "\n[core]\n\tbare = false\n\tcheckStat = minimal\n\ttrustctime = false\n\tfsmonitor = false\n";
 
-const textOf = (path: string): string => (isPlainFile(path) ? readFileSync(path, "latin1") : "");
+const textOf = (path: string): string => storedText(path, "latin1");
 
 /**
  * Gives a repository of the copy a git folder with the original's refs and index, and none of its stash, hooks and

@@ -1,4 +1,5 @@
 import { chmodSync, lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { orNothing } from "../util/timing.ts";
 
 /** A relative path with one character for each of its bytes. A name need not be UTF-8, and git sorts by bytes. */
 export type BytePath = string;
@@ -22,13 +23,8 @@ export function under(root: string, path: BytePath): string | Buffer {
 }
 
 /** What is at `path` itself, if anything can be seen there. */
-export function lookAt(root: string, path: BytePath): Stats | undefined {
-  try {
-    return lstatSync(under(root, path), { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const lookAt = (root: string, path: BytePath): Stats | undefined =>
+  orNothing(() => lstatSync(under(root, path), { throwIfNoEntry: false }));
 
 /** The same, but nothing that lies beyond a link, which could lead anywhere. */
 export function lookWithin(root: string, path: BytePath): Stats | undefined {

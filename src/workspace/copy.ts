@@ -1,11 +1,11 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { handOver } from "../process/claim.ts";
 import { type About, aboutFile, aboutOf, copyIn } from "../util/copies.ts";
+import { storedText, writePrivateFile } from "../util/files.ts";
 import { gitProgram } from "../util/git.ts";
-import { writePrivateFile } from "../util/paths.ts";
 import { borrowGit } from "./borrowed-git.ts";
 import { type BytePath, removeAt, TICK_MS, toText } from "./byte-paths.ts";
 import { Mirror } from "./mirror.ts";
@@ -23,11 +23,8 @@ export interface Refresh {
 const conversationsIn = (slot: string): string => join(slot, "conversations");
 
 /** Many vendors find a conversation only in the folder where it began. */
-export function heldConversation(slot: string, conversation: string): boolean {
-  return (
-    existsSync(conversationsIn(slot)) && readFileSync(conversationsIn(slot), "utf8").includes(`\n${conversation}\n`)
-  );
-}
+export const heldConversation = (slot: string, conversation: string): boolean =>
+  storedText(conversationsIn(slot)).includes(`\n${conversation}\n`);
 
 /** A private copy of a checkout, in a slot of the pool that this process holds. */
 export class Copy {
@@ -72,7 +69,7 @@ export class Copy {
   }
 
   get told(): string[] {
-    return existsSync(this.#atWork) ? readFileSync(this.#atWork, "utf8").split(" ").filter(Boolean) : [];
+    return storedText(this.#atWork).split(" ").filter(Boolean);
   }
 
   /** The tracker of the run that was at work here when its host was killed, if one was. */

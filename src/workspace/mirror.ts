@@ -1,11 +1,9 @@
 import {
   chmodSync,
   constants,
-  existsSync,
   lstatSync,
   lutimesSync,
   mkdirSync,
-  readFileSync,
   rmSync,
   type Stats,
   symlinkSync,
@@ -14,7 +12,8 @@ import {
 import { copyFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { copiesDir } from "../util/copies.ts";
-import { realPathToBe, writePrivateFile } from "../util/paths.ts";
+import { storedJson, writePrivateFile } from "../util/files.ts";
+import { realPathToBe } from "../util/paths.ts";
 import { breather } from "../util/timing.ts";
 import { contentInCopy, type Trees, targetInCopy } from "./adapt.ts";
 import {
@@ -67,7 +66,7 @@ export class Mirror {
     this.#notesFile = join(git.dir, "folders.json");
     this.#ofOriginal = new StatIndex(git, "original", trees.original);
     this.#ofCopy = new StatIndex(git, "copy", trees.copy);
-    const notes: Partial<Notes> = existsSync(this.#notesFile) ? JSON.parse(readFileSync(this.#notesFile, "utf8")) : {};
+    const notes: Partial<Notes> = storedJson(this.#notesFile) ?? {};
     this.#folders = new Map(notes.folders ?? [["", ["", ""]]]);
     this.#repositories = new Set(notes.repositories);
     this.#adapted = new Set(notes.adapted);

@@ -2,11 +2,12 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, ReinsError } from "../errors.ts";
-import { claim, type Holder, handOver, holderOf, removeClaimed } from "../process/claim.ts";
+import { claim, claimFirst, type Holder, handOver, holderOf, removeClaimed } from "../process/claim.ts";
 import type { Config } from "../spec/schema.gen.ts";
 import { type About, aboutOf, copiesDir, copyIn, slots } from "../util/copies.ts";
+import { makePrivateFolder } from "../util/files.ts";
 import { digest } from "../util/objects.ts";
-import { makePrivateFolder, realPathToBe } from "../util/paths.ts";
+import { realPathToBe } from "../util/paths.ts";
 import { Copy, heldConversation } from "./copy.ts";
 import { describeEdits } from "./patch.ts";
 import { isSaved, saveChanges } from "./saved.ts";
@@ -136,10 +137,8 @@ export class CopyPool {
     }
     const known = [home ?? [], own.filter(({ bytes }) => bytes > 0)].flat();
     const reused = known.find(({ slot }) => claim(slot, holder, ["nobody"]));
-    for (let count = 1; !reused; count++) {
-      const slot = join(realPathToBe(copiesDir()), `${digest(original).slice(0, 12)}-${count}`);
-      if (claim(slot, holder, ["nobody"])) return slot;
-    }
-    return reused.slot;
+    const slotAt = (place: number): string =>
+      join(realPathToBe(copiesDir()), `${digest(original).slice(0, 12)}-${place + 1}`);
+    return reused?.slot ?? claimFirst(slotAt, holder, ["nobody"]);
   }
 }

@@ -1,8 +1,9 @@
 import { copyFileSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { gitFoldersOf } from "../sandbox/repositories.ts";
+import { isPlainFile } from "../util/files.ts";
 import { runGit, usersEnv } from "../util/git.ts";
-import { expandHome, isPlainFile } from "../util/paths.ts";
+import { expandHome } from "../util/paths.ts";
 import { type BytePath, toText } from "./byte-paths.ts";
 import { type HashFormat, PrivateGit } from "./private-git.ts";
 

@@ -1,6 +1,7 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { isPlainFile } from "../util/paths.ts";
+import { memory } from "../util/cache.ts";
+import { storedText } from "../util/files.ts";
 import { type BytePath, lookWithin, toText } from "./byte-paths.ts";
 import { IndexFile, MODE_AT, SIZE_AT } from "./index-file.ts";
 import { nulSeparated, PrivateGit, splitAtNul, type Version } from "./private-git.ts";
@@ -8,9 +9,7 @@ import type { RepositoryRecord } from "./repository-record.ts";
 
 const CONVERTS = /\b(text|eol|crlf|filter|ident|working-tree-encoding)\b/;
 
-/** The latest answer for each index: it holds until that is written again. */
-const convertedByIndex = new Map<string, { changedAt: number; paths: BytePath[] }>();
-const MOST_REMEMBERED = 64;
+const knownConverted = memory<Promise<BytePath[]>>(64);
 
 /** Asks a recorded repository about a folder of files. All paths are from the checkout's top. */
 export class Repository {
@@ -94,19 +93,16 @@ export class Repository {
   async converted(root: string): Promise<BytePath[]> {
     const { index, prefix } = this.record;
     if (!index || !this.#mayConvert(root)) return [];
-    let known = convertedByIndex.get(index.path);
-    if (known?.changedAt !== index.changedAt) {
+    const paths = await knownConverted(index.path, index.changedAt, async () => {
       const files = this.#index.where((place) => !this.#isSubmodule(place));
       const input = Buffer.from(files.map((place) => `${this.#index.idAt(place)}\n`).join(""));
       const sizes = String(
         await this.#git.run(["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input }),
       ).split("\n");
       const differing = files.filter((place, at) => this.#index.numberAt(place, SIZE_AT) !== Number(sizes[at]));
-      known = { changedAt: index.changedAt, paths: differing.map((place) => this.#index.pathAt(place) as BytePath) };
-      if (convertedByIndex.size >= MOST_REMEMBERED) convertedByIndex.clear();
-      convertedByIndex.set(index.path, known);
-    }
-    return known.paths.map((path) => prefix + path);
+      return differing.map((place) => this.#index.pathAt(place) as BytePath);
+    });
+    return paths.map((path) => prefix + path);
   }
 
   #mayConvert(root: string): boolean {
@@ -115,8 +111,8 @@ export class Repository {
     const files = ["", ...inner].map((folder) => join(root, toText(prefix + folder), ".gitattributes"));
     return (
       (settings["core.autocrlf"] ?? "false") !== "false" ||
-      [...files, join(objects, "../info/attributes"), settings["core.attributesfile"] ?? ""].some(
-        (file) => isPlainFile(file) && CONVERTS.test(readFileSync(file, "latin1")),
+      [...files, join(objects, "../info/attributes"), settings["core.attributesfile"] ?? ""].some((file) =>
+        CONVERTS.test(storedText(file, "latin1")),
       )
     );
   }

@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ReinsError } from "../errors.ts";
 import { holderOf } from "../process/claim.ts";
 import type { Changes } from "../types.ts";
 import { copyAround } from "../util/copies.ts";
-import { stateDir, writePrivateFile } from "../util/paths.ts";
-import { MiB, parseJson, readTextFile } from "../util/text.ts";
-import { notify } from "../util/timing.ts";
+import { entriesOf, storedJson, writePrivateFile } from "../util/files.ts";
+import { stateDir } from "../util/paths.ts";
+import { orNothing } from "../util/timing.ts";
 import { removeAt, toBytePath } from "./byte-paths.ts";
 
 /** A stored format: raise `version` only when a field changes its meaning or goes away. */
@@ -24,15 +24,13 @@ const KEPT_FOR_MS = 30 * 24 * 3_600_000;
 
 const folder = (): string => join(stateDir(), "changes");
 const fileOf = (id: string): string => join(folder(), `${id}.json`);
-const savedIds = (): string[] =>
-  existsSync(folder()) ? readdirSync(folder()).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []) : [];
+const savedIds = (): string[] => entriesOf(folder()).flatMap(({ name }) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
 
 export const isSaved = (id: string): boolean => existsSync(fileOf(id));
 
 function read(id: string): SavedChanges | undefined {
-  const saved =
-    existsSync(fileOf(id)) && (parseJson(readTextFile(fileOf(id), { limit: 256 * MiB })) as SavedChanges | undefined);
-  return saved && saved.version === 1 ? saved : undefined;
+  const saved = storedJson<SavedChanges>(fileOf(id));
+  return saved?.version === 1 ? saved : undefined;
 }
 
 /** What is no longer pending is forgotten after a month. */
@@ -67,7 +65,7 @@ export function findSaved(start: string): SavedChanges {
 export function markSaved({ id }: Changes, state: SavedChanges["state"]): void {
   const saved = /^\w+$/.test(id) && read(id);
   // On a full disk the files have been changed all the same.
-  if (saved) notify((text) => writePrivateFile(fileOf(id), text), JSON.stringify({ ...saved, state }));
+  if (saved) orNothing(() => writePrivateFile(fileOf(id), JSON.stringify({ ...saved, state })));
 }
 
 /** With the copy that was kept for them. */

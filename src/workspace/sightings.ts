@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync, type Stats } from "node:fs";
 import { MiB } from "../util/text.ts";
-import { breather } from "../util/timing.ts";
+import { breather, orNothing } from "../util/timing.ts";
 import { type BytePath, isSettled, lookAt, parentOf, stampOf, under } from "./byte-paths.ts";
 import type { PrivateGit, Version } from "./private-git.ts";
 
@@ -30,11 +30,8 @@ export function modeOf(stats: Stats): string {
 
 /** A file's bytes or where a link leads, if it can be read. */
 export function contentOf(root: string, path: BytePath, stats: Stats): Buffer | undefined {
-  try {
-    return stats.isSymbolicLink() ? readlinkSync(under(root, path), "buffer") : readFileSync(under(root, path));
-  } catch {
-    return undefined;
-  }
+  const place = under(root, path);
+  return orNothing(() => (stats.isSymbolicLink() ? readlinkSync(place, "buffer") : readFileSync(place)));
 }
 
 /** Looks at each path, and stores in `git` what is not as it was seen `earlier`. */

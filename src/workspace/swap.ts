@@ -1,19 +1,9 @@
-import {
-  chmodSync,
-  existsSync,
-  lchownSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../errors.ts";
 import type { Changes } from "../types.ts";
-import { writePrivateFile } from "../util/paths.ts";
-import { notify } from "../util/timing.ts";
+import { storedJson, writePrivateFile } from "../util/files.ts";
+import { orNothing } from "../util/timing.ts";
 import {
   type BytePath,
   foldersAbove,
@@ -45,9 +35,7 @@ export interface Journal {
 
 export const journalIn = (folder: string): string => join(folder, "journal.json");
 
-export function readJournal(folder: string): Journal | undefined {
-  return existsSync(journalIn(folder)) ? JSON.parse(readFileSync(journalIn(folder), "utf8")) : undefined;
-}
+export const readJournal = (folder: string): Journal | undefined => storedJson(journalIn(folder));
 
 export const isUnfinished = ({ root }: Journal): boolean => Boolean(lookWithin(root, ADVICE));
 
@@ -167,8 +155,8 @@ export async function swap(
     throw error;
   }
   // The files are changed, so nothing fails now. What is left of these goes at the next apply.
-  notify(() => {
+  orNothing(() => {
     clearStage(root);
     removeAt(folder, "journal.json");
-  }, undefined);
+  });
 }

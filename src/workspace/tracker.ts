@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { writePrivateFile } from "../util/paths.ts";
+import { storedJson, writePrivateFile } from "../util/files.ts";
 import { type BytePath, childOf, foldersAbove, lookAt, under } from "./byte-paths.ts";
 import { PrivateGit, type Version } from "./private-git.ts";
 import { Repository } from "./repository.ts";
@@ -60,7 +60,7 @@ export class Tracker {
 
   /** Notes how the checkout stands. For a copy that is stored, so that another process can `resume`. */
   async begin(scope: BytePath, source?: Source): Promise<void> {
-    const earlier = new Map(this.#readStart()?.seen);
+    const earlier = new Map(storedJson<StoredStart>(this.#startFile)?.seen);
     rmSync(join(this.#place.dir, "asked"), { recursive: true, force: true });
     rmSync(this.#startFile, { force: true });
     this.#start = { at: Date.now(), scope, seen: new Map() };
@@ -77,7 +77,7 @@ export class Tracker {
   }
 
   async resume(): Promise<void> {
-    const { records, seen, ...start } = this.#readStart() as StoredStart;
+    const { records, seen, ...start } = storedJson(this.#startFile) as StoredStart;
     this.#seen = new Map(seen);
     this.#start = { ...start, seen: this.#seen };
     this.#folders = Date.now();
@@ -115,10 +115,6 @@ export class Tracker {
 
   get #startFile(): string {
     return join(this.#place.dir, "start.json");
-  }
-
-  #readStart(): StoredStart | undefined {
-    return existsSync(this.#startFile) ? JSON.parse(readFileSync(this.#startFile, "utf8")) : undefined;
   }
 
   #newFolder(): string {

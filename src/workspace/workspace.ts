@@ -7,7 +7,7 @@ import type { Config } from "../spec/schema.gen.ts";
 import type { Changes, ResolvedOptions } from "../types.ts";
 import { gitProgram } from "../util/git.ts";
 import { expandHome } from "../util/paths.ts";
-import { notify } from "../util/timing.ts";
+import { orNothing } from "../util/timing.ts";
 import { resolveCwd } from "../vendor/installation.ts";
 import { applyChanges } from "./apply.ts";
 import { type BytePath, toBytePath } from "./byte-paths.ts";
@@ -109,20 +109,20 @@ export class Workspace {
     if (!this.#isSetUp) return undefined;
     this.#hasEarlierRuns = true;
     const copy = this.#copy?.copy;
-    if (conversation) notify((each) => copy?.noteConversation(each), conversation);
+    if (conversation) orNothing(() => copy?.noteConversation(conversation));
     const changes = await this.#describe();
     if (changes?.files.length) this.#told.push(changes.id);
-    if (changes) notify((ids) => copy?.noteWork(ids), [...this.#baseChanges.map(({ id }) => id), ...this.#told]);
+    if (changes) orNothing(() => copy?.noteWork([...this.#baseChanges.map(({ id }) => id), ...this.#told]));
     if (!changes?.incomplete || !copy) return changes;
     this.#isKept = true;
     const kept = { ...changes, copy: copy.root };
-    notify((each) => saveChanges(each, "pending", "Kept in its copy"), kept);
+    orNothing(() => saveChanges(kept, "pending", "Kept in its copy"));
     return kept;
   }
 
   close(): void {
     if (this.#scratch) removeScratch(this.#scratch);
-    notify((isKept) => this.#copy?.copy.release(isKept), this.#isKept);
+    orNothing(() => this.#copy?.copy.release(this.#isKept));
     this.#copy = undefined;
   }
 

@@ -1,9 +1,11 @@
 // Tool calls as the page shows them.
+
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import type { TextEdit, ToolCall } from "../../types.ts";
 import { placesInCopies } from "../../util/copies.ts";
-import { isInside, isPlainFile, realPath } from "../../util/paths.ts";
+import { isPlainFile } from "../../util/files.ts";
+import { isInside, realPath } from "../../util/paths.ts";
 import { MiB } from "../../util/text.ts";
 import { diffOfEdit } from "./diffs.ts";
 import type { Field, FileDiff, ShownCall } from "./protocol.ts";

@@ -1,10 +1,11 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { claimFirst } from "../../admin-changes.ts";
+import { writePrivateFile } from "../../util/files.ts";
 import { digest, isRecord } from "../../util/objects.ts";
-import { stateDir, writePrivateFile } from "../../util/paths.ts";
+import { stateDir } from "../../util/paths.ts";
 import { parseJson } from "../../util/text.ts";
-import { notify } from "../../util/timing.ts";
+import { notify, orNothing } from "../../util/timing.ts";
 import type { Entry, ThreadSummary } from "./protocol.ts";
 
 /** A whole conversation could be longer than a string may be. */
@@ -33,7 +34,7 @@ export class ThreadStore {
   }
 
   save(thread: ThreadSummary): void {
-    notify((text) => writePrivateFile(this.#fileOf(thread.id, "json"), text), JSON.stringify({ version: 1, thread }));
+    orNothing(() => writePrivateFile(this.#fileOf(thread.id, "json"), JSON.stringify({ version: 1, thread })));
   }
 
   /** A line that was half written is skipped. */

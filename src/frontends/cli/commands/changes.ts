@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { ReinsError } from "../../../errors.ts";
 import { type Changes, createReins } from "../../../index.ts";
-import { isPlainFile } from "../../../util/paths.ts";
+import { isPlainFile } from "../../../util/files.ts";
 import { changeFiles, countChanges, listFiles } from "../changes.ts";
 import { type NamedChanges, readChangesFile, requireNearby } from "../changes-file.ts";
 import { addExample } from "../flags.ts";

@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { modelListPath, readDocument } from "../../../admin.ts";
 import { messageOf, ReinsError } from "../../../errors.ts";
 import type { ModelInfo, Reins } from "../../../index.ts";
-import { writePrivateFile } from "../../../util/paths.ts";
+import { writePrivateFile } from "../../../util/files.ts";
 import { addExample, addHomeFlags, type Flags } from "../flags.ts";
 import { withReins } from "../open.ts";
 import { paint, printJson, table } from "../output.ts";
