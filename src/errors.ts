@@ -70,3 +70,15 @@ export function didYouMean(typed: string, choices: readonly string[], mostEdits?
   if (best === undefined || distance(word, best) > (mostEdits ?? Math.max(2, best.length / 3))) return "";
   return ` Did you mean "${choices[lowered.indexOf(best)]}"?`;
 }
+
+/** The same, or else all the choices. */
+export const choicesFor = (typed: string, choices: readonly string[]): string =>
+  didYouMean(typed, choices) || ` Expected one of: ${choices.join(", ")}.`;
+
+/** The choice that differs only by a slip of the hand: letters out of order, or at most `edits` of them wrong. */
+export function nearMiss(typed: string, choices: readonly string[], edits: number): string | undefined {
+  const letters = (word: string): string => [...word.toLowerCase()].sort().join("");
+  return (
+    choices.find((each) => letters(each) === letters(typed)) ?? choices.find((each) => didYouMean(typed, [each], edits))
+  );
+}

@@ -18,52 +18,37 @@ import { ActiveRun } from "./run/run.ts";
 import { openSession } from "./run/session.ts";
 import type { ContainedLaunch } from "./sandbox/containment.ts";
 import { findSandbox } from "./sandbox/programs.ts";
-import type { Transport } from "./transport.ts";
+import type { Config } from "./spec/schema.gen.ts";
 import type { AgentOptions, Result, Run, RunOptions, StartSettings, UsageLimits } from "./types.ts";
-import { withoutUndefined } from "./util/objects.ts";
+import { mapValues, pickBy } from "./util/objects.ts";
 import { settlesWithin } from "./util/timing.ts";
 import { describeAgent, listModels } from "./vendor/agents.ts";
 import { secretsOf, surroundings } from "./vendor/installation.ts";
 import { readLimits } from "./vendor/limits.ts";
 
 const WARM_UP_MS = 60_000;
+/** What `createReins` takes as a config file does. */
+const SETTINGS = ["concurrency", "maxQueue", "budget", "pricing", "copies"];
 
 /** Loads the specs and the config. Any run option given here is a default for every run. */
 export async function createReins<Inputs = Record<string, unknown>>(given: ReinsOptions<Inputs> = {}): Promise<Reins> {
-  const options = given as ReinsOptions;
   const {
     config: configFile,
     trust,
     specs = [],
-    agents: givenAgents = {},
     plugins = [],
-    concurrency,
-    maxQueue,
-    budget,
-    pricing,
-    copies,
-    ...givenDefaults
-  } = options;
-  const defaults = acceptOptions(givenDefaults);
-  const agents = withAcceptedDefaults(givenAgents);
-  const overrides = Object.entries(agents).flatMap(([id, { defaults: _, ...rest }]) =>
-    Object.keys(rest).length > 0 ? [[id, rest]] : [],
-  );
-  const own = withoutUndefined({
-    concurrency,
-    maxQueue,
-    budget,
-    pricing,
-    copies,
-    agents: overrides.length > 0 ? Object.fromEntries(overrides) : undefined,
-  });
+    agents: givenAgents = {},
+    ...rest
+  } = given as ReinsOptions;
+  const defaults = acceptOptions(pickBy(rest, (_, name) => !SETTINGS.includes(name)));
+  const agents = mapValues(givenAgents, withAcceptedDefaults);
+  const own: Config = pickBy(rest, (value, name) => value !== undefined && SETTINGS.includes(name));
+  for (const [id, { defaults: _, ...override }] of Object.entries(agents))
+    if (Object.keys(override).length > 0) own.agents = { ...own.agents, [id]: override };
   const allSpecs = [...plugins.flatMap((plugin) => plugin.specs ?? []), ...specs];
   const { registry, config, configs } = await loadSetup({ config: configFile, trust, specs: allSpecs, own });
 
-  const loaded = [cliTransport, ...plugins].map((plugin): [string, () => Promise<Transport>] => [
-    plugin.name,
-    async () => plugin,
-  ]);
+  const loaded = [cliTransport, ...plugins].map((plugin) => [plugin.name, async () => plugin] as const);
   const closing = new AbortController();
   const context: RunContext = {
     registry,

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { ajv, ajv2019, ajv2020, ajvFormats } from "#libraries";
-import { didYouMean } from "../errors.ts";
+import { nearMiss } from "../errors.ts";
 import { type Fields, isRecord } from "../util/objects.ts";
 
 /** The keywords that can make a value fail. */
@@ -12,15 +12,12 @@ const CONSTRAINTS = [
   "allOf anyOf oneOf not if $ref $dynamicRef",
 ].flatMap((line) => line.split(" "));
 
-const letters = (word: string): string => [...word.toLowerCase()].sort().join("");
-
 /** JSON Schema ignores a keyword that it does not know, so a misspelt one would let everything through. */
 function refuseMisspelt(warning: unknown): void {
   const keyword = /unknown keyword: "(.*)"/.exec(String(warning))?.[1];
   if (!keyword || keyword.startsWith("x-")) return;
-  const swapped = CONSTRAINTS.filter((known) => letters(known) === letters(keyword));
-  const meant = didYouMean(keyword, swapped, 9) || didYouMean(keyword, CONSTRAINTS, keyword.length < 6 ? 1 : 2);
-  if (meant) throw new Error(`"${keyword}" is no keyword.${meant}`);
+  const meant = nearMiss(keyword, CONSTRAINTS, keyword.length < 6 ? 1 : 2);
+  if (meant) throw new Error(`"${keyword}" is no keyword. Did you mean "${meant}"?`);
 }
 
 /** The schema inside `{ name, schema }` and `{ type: "json_schema", json_schema }`, as the model APIs wrap it. */

@@ -2,7 +2,7 @@ import { isSecretName } from "../events/secrets.ts";
 import type { Registry } from "../spec/registry.ts";
 import type { AgentSpec } from "../spec/schema.gen.ts";
 import type { AgentOptions, ResolvedOptions, RunOptions } from "../types.ts";
-import { withoutUndefined } from "../util/objects.ts";
+import { pickBy, withoutUndefined } from "../util/objects.ts";
 import { isAllowlisted } from "../vendor/environment.ts";
 
 /** What a call's options are laid over. */
@@ -17,17 +17,10 @@ const VENDOR_BOUND = "agent model effort apiKey baseUrl resume continue fork com
 
 /** What another vendor may have of options that were given for `from`. */
 export function forAnotherVendor<T extends AgentOptions>(options: T, from: AgentSpec | undefined, to: AgentSpec): T {
-  const shared = Object.entries(options).filter(([name]) => !VENDOR_BOUND.includes(name));
   const isMeantForIt = (name: string): boolean => isAllowlisted(to, name) && !(from && isAllowlisted(from, name));
-  const variables = Object.entries(options.env ?? {}).filter(
-    ([name, value]) => !value || !isSecretName(name) || isMeantForIt(name),
-  );
+  const env = options.env && pickBy(options.env, (value, name) => !value || !isSecretName(name) || isMeantForIt(name));
   const home = options.home && options.home !== "inherit" ? "private" : options.home;
-  return withoutUndefined({
-    ...Object.fromEntries(shared),
-    env: options.env && Object.fromEntries(variables),
-    home,
-  }) as T;
+  return withoutUndefined({ ...pickBy(options, (_, name) => !VENDOR_BOUND.includes(name)), env, home });
 }
 
 /**

@@ -3,15 +3,15 @@ import { type Document, problemError, schemaProblem, subDocument } from "../spec
 import type { Config, RunDefaults } from "../spec/schema.gen.ts";
 import { validateConfig } from "../spec/validate-config.gen.js";
 import { readDocument } from "../spec/yaml.ts";
-import { isRecord } from "../util/objects.ts";
+import { isRecord, mapValues, withoutNull } from "../util/objects.ts";
 import { expandHome } from "../util/paths.ts";
 import { serversIn } from "./mcp-file.ts";
 
 /** A key whose entries are all commented out reads as null, and means nothing. */
 function withoutEmptyKeys(data: unknown, depth: number): unknown {
-  if (!isRecord(data) || depth === 0) return data;
-  const entries = Object.entries(data).filter(([, value]) => value !== null);
-  return Object.fromEntries(entries.map(([key, value]) => [key, withoutEmptyKeys(value, depth - 1)]));
+  return isRecord(data) && depth > 0
+    ? mapValues(withoutNull(data), (value) => withoutEmptyKeys(value, depth - 1))
+    : data;
 }
 
 export function checkConfig(document: Document): Document {

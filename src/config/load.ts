@@ -8,7 +8,7 @@ import type { Registry } from "../spec/registry.ts";
 import type { AgentConfig, AgentSpec, Config } from "../spec/schema.gen.ts";
 import { expandSpec } from "../spec/shorthands.ts";
 import { readSpecFile } from "../spec/spec-file.ts";
-import { type Fields, isRecord, merge, valueAt } from "../util/objects.ts";
+import { type Fields, isRecord, mapValues, merge, valueAt } from "../util/objects.ts";
 import { readConfig } from "./files.ts";
 import { type Level, specsBeside } from "./locations.ts";
 import { isHarmless, isTrusted } from "./trust.ts";
@@ -81,9 +81,7 @@ function overrideSpec(spec: AgentSpec, { shared = {}, ...override }: Fields): [A
   const postures = Object.values(byName).flatMap((section) => Object.entries(valueAt(section, ["permissions"]) ?? {}));
   const removed = Object.fromEntries(postures.filter(([, posture]) => posture === null));
   const forAll = Object.keys(removed).length > 0 ? [shared, common, { permissions: removed }] : [shared, common];
-  const layers = forAll.map((section) =>
-    Object.fromEntries(Object.keys(spec.transports).map((name) => [name, section])),
-  );
+  const layers = forAll.map((section) => mapValues(spec.transports, () => section));
   const lay = (base: AgentSpec, transports: unknown): AgentSpec => merge(base, { transports }, "replace") as AgentSpec;
   const alike = layers.reduce(lay, merge(spec, { ...override, transports: {} }, "replace") as AgentSpec);
   const result = lay(alike, byName);

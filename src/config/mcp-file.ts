@@ -1,6 +1,8 @@
 import { ReinsError } from "../errors.ts";
-import { type Fields, isRecord } from "../util/objects.ts";
+import { type Fields, isRecord, mapTexts, mapValues, withoutNull, withoutUndefined } from "../util/objects.ts";
 import { parseJson, readTextFile } from "../util/text.ts";
+
+const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
 function refuse(path: string, fault: string): never {
   const form = '{"mcpServers": {"name": {"command": "program"}}}';
@@ -22,13 +24,11 @@ export function readMcpFile(path: string): Fields {
     if (value !== undefined) return value;
     throw new ReinsError("invalid-option", `${path} uses the variable ${name}, which is not set.`);
   };
-  const filled = (_key: string, value: unknown): unknown =>
-    typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, fill) : value;
-  const servers = Object.entries(serversIn(path)).flatMap(([name, written]) => {
-    if (!isRecord(written)) return [[name, written]];
-    const { disabled, ...server } = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
+  const servers = mapValues(serversIn(path), (written) => {
+    if (!isRecord(written)) return written;
+    const { disabled, ...server } = withoutNull(written);
     if (/^streamable-?http$/i.test(String(server.type))) server.type = "http";
-    return disabled === true ? [] : [[name, JSON.parse(JSON.stringify(server), filled)]];
+    return disabled === true ? undefined : mapTexts(server, (text) => text.replace(VARIABLE, fill));
   });
-  return Object.fromEntries(servers);
+  return withoutUndefined(servers);
 }

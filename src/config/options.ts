@@ -6,7 +6,7 @@ import { OPTION_SCHEMAS } from "../spec/builtin.gen.ts";
 import { fieldName, schemaProblem } from "../spec/document.ts";
 import { validateRunOptions } from "../spec/validate-options.gen.js";
 import { MAX_PROMPT_BYTES, type ResolvedOptions, type RunOptions } from "../types.ts";
-import { type Fields, isRecord, withoutUndefined } from "../util/objects.ts";
+import { type Fields, isRecord, mapValues, withoutUndefined } from "../util/objects.ts";
 import { wordsOf } from "../util/shell-words.ts";
 import { readMcpFile } from "./mcp-file.ts";
 
@@ -61,8 +61,7 @@ function withTextEnv<Holder>(holder: Holder): Holder {
   if (!isRecord(holder) || !(holder.env === null || isRecord(holder.env))) return holder;
   const asText = (value: unknown): unknown =>
     typeof value === "number" || typeof value === "boolean" ? String(value) : value;
-  const env = holder.env && Object.entries(withoutUndefined(holder.env)).map(([name, value]) => [name, asText(value)]);
-  return withoutUndefined({ ...holder, env: env ? Object.fromEntries(env) : undefined });
+  return withoutUndefined({ ...holder, env: holder.env ? mapValues(withoutUndefined(holder.env), asText) : undefined });
 }
 
 /** Checks a caller's options, and gives them in their plain form. A file that they name is read now, and not again. */
@@ -70,8 +69,7 @@ export function acceptOptions<Options extends Partial<RunOptions>>(given: Option
   if (!isRecord(given)) refuse("Expected an object of options.");
   const options: Fields = { ...withTextEnv(given) };
   const mcp = typeof given.mcp === "string" ? readMcpFile(given.mcp) : given.mcp;
-  const servers = isRecord(mcp) && Object.entries(mcp).map(([name, server]) => [name, withTextEnv(server)]);
-  if (servers) options.mcp = Object.fromEntries(servers);
+  if (isRecord(mcp)) options.mcp = mapValues(mcp, withTextEnv);
   checkOptions(options);
   if (given.fallback) options.fallback = given.fallback.map(acceptOptions);
   return options as Options;
@@ -84,11 +82,7 @@ export function acceptRun<Options extends Partial<RunOptions>>(given: Options): 
   return options;
 }
 
-/** The same for the defaults of each agent. */
-export function withAcceptedDefaults<Agent extends { defaults?: Partial<RunOptions> }>(
-  agents: Record<string, Agent>,
-): Record<string, Agent> {
-  const accepted = (agent: Agent): Agent =>
-    agent.defaults ? { ...agent, defaults: acceptOptions(agent.defaults) } : agent;
-  return Object.fromEntries(Object.entries(agents).map(([id, agent]) => [id, accepted(agent)]));
+/** The same for the defaults that a config or an agent's part of one holds. */
+export function withAcceptedDefaults<Holder extends { defaults?: Partial<RunOptions> }>(holder: Holder): Holder {
+  return holder.defaults ? { ...holder, defaults: acceptOptions(holder.defaults) } : holder;
 }

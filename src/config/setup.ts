@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { Registry } from "../spec/registry.ts";
 import type { AgentSpec, Config } from "../spec/schema.gen.ts";
-import { merge, withoutUndefined } from "../util/objects.ts";
+import { mapValues, merge } from "../util/objects.ts";
 import { projectFiles, userFiles } from "./locations.ts";
-import { acceptOptions, withAcceptedDefaults } from "./options.ts";
+import { withAcceptedDefaults } from "./options.ts";
 
 export interface SetupOptions {
   config?: string | false;
@@ -48,12 +48,8 @@ export async function loadSetup({ config, trust, specs, own }: SetupOptions): Pr
   const documents = levels.flatMap((level) => level.config ?? []);
   for (const document of documents) load.applyOverrides(registry, document);
   const configs = documents.map(({ data }): Config => {
-    const { defaults, agents, ...rest } = data as Config;
-    return withoutUndefined({
-      ...rest,
-      defaults: defaults && acceptOptions(defaults),
-      agents: agents && withAcceptedDefaults(agents),
-    });
+    const accepted = withAcceptedDefaults(data as Config);
+    return accepted.agents ? { ...accepted, agents: mapValues(accepted.agents, withAcceptedDefaults) } : accepted;
   });
   return { registry, configs, config: configs.reduce((all, next) => merge(all, next, "replace") as Config) };
 }

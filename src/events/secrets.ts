@@ -1,4 +1,4 @@
-import { isRecord } from "../util/objects.ts";
+import { mapTexts } from "../util/objects.ts";
 import { escapeRegex } from "../util/text.ts";
 
 export const MASK = "[redacted]";
@@ -66,11 +66,8 @@ export class Redactor {
   }
 
   redact<T>(value: T): T {
-    if (!this.#pattern) return value;
-    if (typeof value === "string") return value.replace(this.#pattern, MASK) as T;
-    if (Array.isArray(value)) return value.map((item) => this.redact(item)) as T;
-    if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, this.redact(inner)])) as T;
+    const pattern = this.#pattern;
+    return pattern ? mapTexts(value, (text) => text.replace(pattern, MASK)) : value;
   }
 
   /** For text that arrives in pieces: holds back an ending that may be the start of a secret. No piece flushes it. */

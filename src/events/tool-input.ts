@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { compileValue, type Getter, textOf } from "../rules/expressions.ts";
 import type { AgentSpec, ToolInput } from "../spec/schema.gen.ts";
 import type { PlanStep, TextEdit, ToolCall } from "../types.ts";
-import { isRecord, memoize, withoutUndefined } from "../util/objects.ts";
+import { isRecord, mapValues, memoize, withoutUndefined } from "../util/objects.ts";
 import { wordsOf } from "../util/shell-words.ts";
 
 const firstOf = (...names: string[]): unknown => ({ $first: names.map((name) => `$.${name}`) });
@@ -20,10 +20,9 @@ const USUAL: Required<ToolInput> = {
   tool: null,
 };
 
-export const toolFields: (spec: AgentSpec) => Record<keyof ToolInput, Getter> = memoize(({ toolInput }) => {
-  const getters = Object.entries({ ...USUAL, ...toolInput }).map(([name, value]) => [name, compileValue(value)]);
-  return Object.fromEntries(getters);
-});
+export const toolFields = memoize(
+  ({ toolInput }: AgentSpec) => mapValues({ ...USUAL, ...toolInput }, compileValue) as Record<keyof ToolInput, Getter>,
+);
 
 const asText = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 

@@ -1,6 +1,6 @@
 import { isSecretName, MASK } from "../events/secrets.ts";
 import type { DryRun } from "../types.ts";
-import { isRecord, withoutUndefined } from "../util/objects.ts";
+import { mapTexts, mapValues, withoutUndefined } from "../util/objects.ts";
 import { isAllowlisted } from "../vendor/environment.ts";
 import { renderFiles } from "./files.ts";
 import type { Launch } from "./launch.ts";
@@ -13,21 +13,13 @@ export async function describeLaunch(launch: Launch, sandboxed: boolean, sources
     !isAllowlisted(installation.spec, name) &&
     !(name in (options.env ?? {})) &&
     name !== "PWD";
-  const mask = <T>(value: T, name = ""): T => {
-    if (Array.isArray(value)) return value.map((item) => mask(item)) as T;
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mask(inner, key)])) as T;
-    return typeof value === "string" && value && (isSecretName(name) || value === options.apiKey) ? (MASK as T) : value;
-  };
-  const env = Object.entries(mask(draft.env)).map(([name, value]) => [
-    name,
-    isOnlyInherited(name) ? "[inherited]" : value,
-  ]);
+  const mask = <T>(value: T): T =>
+    mapTexts(value, (text, name) => (text && (isSecretName(name) || text === options.apiKey) ? MASK : text));
   return redactor.redact(
     withoutUndefined({
       command: installation.command,
       args: draft.args,
-      env: Object.fromEntries(env),
+      env: mapValues(mask(draft.env), (value, name) => (isOnlyInherited(name) ? "[inherited]" : value)),
       transport: launch.transport.name,
       cwd: installation.cwd,
       permission: options.permission,

@@ -6,7 +6,7 @@ import { expand, type Scope } from "../rules/template.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
 import type { ImageFile, Transport } from "../transport.ts";
 import type { EventBody, McpServer, ResolvedOptions } from "../types.ts";
-import { type Fields, memoize } from "../util/objects.ts";
+import { type Fields, mapValues, memoize } from "../util/objects.ts";
 import { keyVariableOf } from "../vendor/environment.ts";
 import { homeVariable, type Installation, secretsOf } from "../vendor/installation.ts";
 import { chooseFragments } from "./choose.ts";
@@ -60,15 +60,11 @@ export function mcpIn({ mcp, bridge }: Pick<Launch, "mcp" | "bridge">, dir: stri
 }
 
 export function shaped({ mcpShape = {} }: AgentSpec, servers: Record<string, McpServer>): Fields {
-  const entries = Object.entries(servers).map(([name, given]) => {
+  return mapValues(servers, (given, name) => {
     const server = { ...given, type: given.type ?? "stdio" };
     const shape = mcpShape[server.type] ?? (server.type === "sse" ? mcpShape.http : undefined);
-    return [
-      name,
-      { ...((shape ? expand(shape, { server }) : server) as Fields), ...(name === BRIDGE && mcpShape.bridge) },
-    ];
+    return { ...((shape ? expand(shape, { server }) : server) as Fields), ...(name === BRIDGE && mcpShape.bridge) };
   });
-  return Object.fromEntries(entries);
 }
 
 /** What a command line is made of, but for the process's own folder. */
@@ -79,10 +75,7 @@ interface Template {
   extraArgs: string[];
 }
 
-function fill(
-  launch: Pick<Launch, "installation" | "template" | "images" | "mcp" | "bridge">,
-  dir: string,
-): CommandLine {
+function fill(launch: Omit<Launch, "draft" | "redactor">, dir: string): CommandLine {
   const { template, images, bridge } = launch;
   const { spec, home } = launch.installation;
   const homePath = home?.isOverlaid ? overlayHome(dir) : home?.path;
@@ -130,13 +123,10 @@ export function buildLaunch(
   const servers = mcpIn({ mcp: options.mcp ?? {}, bridge }, "{dir}");
   const { scope, selection, prompt, mcp } = fillScope(installation, section, { ...options, mcp: servers }, inputs);
   const fragments = chooseFragments(spec, transport, selection);
-  const template = {
-    fragments,
-    scope,
-    env: { ...installation.env, ...gitEnv, ...(bridge && bypassingProxy(installation.env)) },
-    extraArgs,
-  };
-  const draft = fill({ installation, template, images, mcp, bridge }, "{dir}");
+  const env = { ...installation.env, ...gitEnv, ...(bridge && bypassingProxy(installation.env)) };
+  const template = { fragments, scope, env, extraArgs };
+  const parts = { installation, transport, section, options, prompt, images, mcp, bridge, isSession, template };
+  const draft = fill(parts, "{dir}");
   const password = options.baseUrl && new URL(options.baseUrl).password;
   if (password && draft.args.some((arg) => arg.includes(`:${password}@`))) {
     throw new ReinsError(
@@ -147,19 +137,5 @@ export function buildLaunch(
   requireKnownTools(spec, options);
   const redactor = new Redactor([...secretsOf(installation, options), ...secretsIn(draft.env)]);
   const keyVariable = scope.apiKey === NO_KEY ? undefined : keyVariableOf(spec, draft.env);
-  return {
-    installation,
-    transport,
-    section,
-    options,
-    prompt,
-    images,
-    mcp,
-    bridge,
-    isSession,
-    template,
-    draft,
-    redactor,
-    keyVariable,
-  };
+  return { ...parts, draft, redactor, keyVariable };
 }

@@ -8,6 +8,7 @@ import type { ImageFile } from "../transport.ts";
 import type { Effort, McpServer, ResolvedOptions } from "../types.ts";
 import { isPlainFile } from "../util/files.ts";
 import type { Fields } from "../util/objects.ts";
+import { mapValues } from "../util/objects.ts";
 import { ancestors, gitRoot } from "../util/paths.ts";
 import { keyVariableOf } from "../vendor/environment.ts";
 import { holdsTrust, type Installation } from "../vendor/installation.ts";
@@ -107,11 +108,10 @@ export function fillScope(
   }
   const keyVariable = options.apiKey ? undefined : keyVariableOf(spec, env);
   const keyForEndpoint = baseUrl && section.options?.apiKey && (env[keyVariable ?? ""] ?? NO_KEY);
-  const servers = Object.entries(options.mcp ?? {}).map(([name, server]) => [
-    name,
-    { type: server.command ? "stdio" : "http", ...server },
-  ]);
-  const mcp: Record<string, McpServer> = Object.fromEntries(servers);
+  const mcp = mapValues(
+    options.mcp ?? {},
+    (server): McpServer => ({ type: server.command ? "stdio" : "http", ...server }),
+  );
 
   const endpoint = baseUrl ? endpointValues(baseUrl) : {};
   const required: Partial<Record<OptionName, unknown>> = {

@@ -1,6 +1,6 @@
 import { ReinsError } from "../errors.ts";
 import type { Part } from "../spec/schema.gen.ts";
-import { type Fields, itemsOf, memoize, merge } from "../util/objects.ts";
+import { type Fields, itemsOf, mapValues, memoize, merge } from "../util/objects.ts";
 import { compileCondition } from "./expressions.ts";
 import { asText, expand, expandText, lookUp, type Scope } from "./template.ts";
 
@@ -100,10 +100,9 @@ export function joinFragments(
     parts.flatMap(({ label, part, scope }) =>
       (label === "prompt") === ofPrompt ? expandArgs(label, part[field] ?? [], scope) : [],
     );
-  const variables = Object.entries(merged("env", env) as Fields).map(([name, value]) => [
-    name,
-    value === env[name] ? value : checked(`The variable ${name}`, asText(value)),
-  ]);
+  const variables = mapValues(merged("env", env) as Fields, (value, name) =>
+    value === env[name] ? (value as string) : checked(`The variable ${name}`, asText(value)),
+  );
   const templates = parts.flatMap(({ part }) => [...(part.args ?? []), ...(part.lastArgs ?? [])]);
   return {
     args: [
@@ -113,7 +112,7 @@ export function joinFragments(
       ...args("args", true),
       ...args("lastArgs", true),
     ],
-    env: Object.fromEntries(variables),
+    env: variables,
     files: merged("files", {}) as Fields,
     homeFiles: merged("homeFiles", {}) as Fields,
     stdin: merged("stdin"),

@@ -1,5 +1,5 @@
 import type { Emit, Rule, SideFile, TransportSpec } from "../spec/schema.gen.ts";
-import { type Fields, isRecord, itemsOf, memoize } from "../util/objects.ts";
+import { type Fields, isRecord, itemsOf, memoize, pickBy } from "../util/objects.ts";
 import { compileCondition, compileMatch, compilePath, compileValue, within } from "./expressions.ts";
 
 /** What a rule gives: its `emit` with the values filled in, or its `end`. A vendor's values may be of any type. */
@@ -43,9 +43,7 @@ export const compileRules: (rules: Rule[]) => Ruleset = memoize((rules) => {
   const demands = rules.map((rule) => demanded(rule, key));
   const compiled = rules.map((rule, index) => {
     // The look-up below has made this test already.
-    const when = demands[index]
-      ? Object.fromEntries(Object.entries(rule.when as Fields).filter(([name]) => name !== key))
-      : rule.when;
+    const when = demands[index] ? pickBy(rule.when as Fields, (_, name) => name !== key) : rule.when;
     return within(index, () => compileRule({ ...rule, when }));
   });
   const possible = (value: unknown): Ruleset[] =>

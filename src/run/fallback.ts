@@ -10,7 +10,7 @@ import {
   type ResolvedOptions,
   type RunOptions,
 } from "../types.ts";
-import { withoutUndefined } from "../util/objects.ts";
+import { mapValues, withoutUndefined } from "../util/objects.ts";
 import type { Detour } from "./detour.ts";
 import { awaitedBy } from "./nesting.ts";
 
@@ -133,7 +133,8 @@ function movesEndpoint({ baseUrl, env = {} }: AttemptOptions, first: ResolvedOpt
 
 /** A key belongs to its endpoint, so only those that the attempt names itself go to another. */
 function withoutKeys(options: ResolvedOptions, attempt: AttemptOptions): ResolvedOptions {
-  const secrets = Object.keys(options.env ?? {}).filter((name) => isSecretName(name) && !attempt.env?.[name]);
-  const dropped = Object.fromEntries(secrets.map((name) => [name, null]));
-  return { ...options, apiKey: attempt.apiKey, env: { ...options.env, ...dropped } };
+  const env = mapValues(options.env ?? {}, (value, name) =>
+    isSecretName(name) && !attempt.env?.[name] ? null : value,
+  );
+  return { ...options, apiKey: attempt.apiKey, env };
 }

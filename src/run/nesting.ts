@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { AgentFunction, ResolvedOptions } from "../types.ts";
+import type { ResolvedOptions } from "../types.ts";
+import { mapValues } from "../util/objects.ts";
 
 /** A callback that a run is waiting for. */
 interface Wait {
@@ -27,15 +28,15 @@ export function awaitingRuns(wait: Wait | undefined = waits.getStore()): object[
 
 /** The options, with each callback that a turn waits for made on behalf of `run`. */
 export function withCallbacksAwaitedBy(run: object, options: ResolvedOptions): ResolvedOptions {
+  const awaited =
+    <Args extends unknown[], T>(callback: (...args: Args) => T) =>
+    (...args: Args) =>
+      awaitedBy(run, () => callback(...args));
   const { onApproval, onQuestion, functions } = options;
-  const awaited = Object.entries(functions ?? {}).map(([name, own]): [string, AgentFunction] => [
-    name,
-    { ...own, run: (...args) => awaitedBy(run, () => own.run(...args)) },
-  ]);
   return {
     ...options,
-    onApproval: onApproval && ((...args) => awaitedBy(run, () => onApproval(...args))),
-    onQuestion: onQuestion && ((...args) => awaitedBy(run, () => onQuestion(...args))),
-    functions: functions && Object.fromEntries(awaited),
+    onApproval: onApproval && awaited(onApproval),
+    onQuestion: onQuestion && awaited(onQuestion),
+    functions: functions && mapValues(functions, (own) => ({ ...own, run: awaited(own.run.bind(own)) })),
   };
 }

@@ -3,7 +3,7 @@ import { acceptOptions, acceptRun } from "../config/options.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { ReinsError } from "../errors.ts";
 import type { AgentOptions, Result, Run, Session, StartSettings, SwitchOptions, TurnOptions } from "../types.ts";
-import { type Fields, withoutUndefined } from "../util/objects.ts";
+import { type Fields, pickBy, withoutUndefined } from "../util/objects.ts";
 import { ignore } from "../util/timing.ts";
 import { listModels } from "../vendor/agents.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -115,10 +115,8 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     const earlier = to === from ? options : earlierOptions.get(to.id);
     requireOwnTools(withDefaults(context, options), to.id, { ...earlier, ...next });
     const shared = to === from ? options : forAnotherVendor(options, from, to);
-    const own = Object.entries(earlier ?? {}).filter(
-      ([name]) => !(name in shared) || name === "env" || name === "home",
-    );
-    const seated = await seat(context, dialogue, { ...shared, ...Object.fromEntries(own), ...withoutUndefined(next) });
+    const own = pickBy(earlier ?? {}, (_, name) => !(name in shared) || name === "env" || name === "home");
+    const seated = await seat(context, dialogue, { ...shared, ...own, ...withoutUndefined(next) });
     if (to !== from) await dialogue.putAside(from.id);
     earlierOptions.set(from.id, options);
     ({ conversation, options } = seated);

@@ -10,6 +10,7 @@ import { runToEnd } from "../process/run-to-end.ts";
 import { copyAround } from "../util/copies.ts";
 import { makePrivateFolder } from "../util/files.ts";
 import { gitOutput, inertGitEnv } from "../util/git.ts";
+import { pickBy } from "../util/objects.ts";
 import { checkoutRoot, isInside } from "../util/paths.ts";
 import { findProgram } from "../util/programs.ts";
 import { ignore } from "../util/timing.ts";
@@ -46,11 +47,11 @@ function environmentOf({ options, installation: { cwd }, redactor }: Launch): Re
   const original = copyAround(cwd)?.original;
   const moved = (folder: string): string =>
     original && isInside(original, folder) ? join(checkoutRoot(cwd), relative(original, folder)) : folder;
-  const isSecret = ([name, value]: [string, string]): boolean =>
+  const isSecret = (value: string, name: string): boolean =>
     secretsIn(value, name).length > 0 ||
     redactor.redact(value) !== value ||
     (isSecretName(name) && !options.env?.[name]);
-  const env = Object.fromEntries(Object.entries(commandEnvironment(options)).filter((variable) => !isSecret(variable)));
+  const env = pickBy(commandEnvironment(options), (value, name) => !isSecret(value, name));
   return { ...env, PATH: (env.PATH ?? "").split(delimiter).map(moved).join(delimiter), PWD: cwd };
 }
 

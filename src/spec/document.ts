@@ -1,5 +1,5 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { didYouMean, ReinsError } from "../errors.ts";
+import { choicesFor, didYouMean, ReinsError } from "../errors.ts";
 import { type Fields, isRecord, valueAt } from "../util/objects.ts";
 
 export type FieldPath = (string | number)[];
@@ -37,12 +37,8 @@ function explain({ instancePath, keyword, params, parentSchema, data, message, p
     .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
   const found = JSON.stringify(data)?.slice(0, 60);
   const unknown = (key: string): Problem => {
-    const fields = Object.keys(parentSchema?.properties ?? {});
-    return {
-      path: [...path, key],
-      isKey: true,
-      message: `unknown field.${didYouMean(key, fields) || ` Expected one of: ${fields.join(", ")}.`}`,
-    };
+    const message = `unknown field.${choicesFor(key, Object.keys(parentSchema?.properties ?? {}))}`;
+    return { path: [...path, key], isKey: true, message };
   };
   if (keyword === "additionalProperties") return unknown(params.additionalProperty);
   if (keyword === "required") {

@@ -1,7 +1,7 @@
-import { didYouMean } from "../errors.ts";
+import { choicesFor } from "../errors.ts";
 import { ExpressionError, within } from "../rules/expressions.ts";
 import { EFFORTS, type Effort } from "../types.ts";
-import { type Fields, isRecord, withoutUndefined } from "../util/objects.ts";
+import { type Fields, isRecord, mapValues, withoutUndefined } from "../util/objects.ts";
 import { PRESETS } from "./builtin.gen.ts";
 import type { AgentSpec, Emit, Part, Rule, TransportSpec } from "./schema.gen.ts";
 
@@ -14,30 +14,24 @@ const FLAGS = { model: "--model", baseUrl: "--base-url", apiKey: "--api-key-env"
 
 function named<T>(table: Record<string, T>, name: string): T {
   if (Object.hasOwn(table, name)) return table[name] as T;
-  const names = Object.keys(table);
-  throw new ExpressionError(
-    `"${name}" is not known.${didYouMean(name, names) || ` Expected one of: ${names.join(", ")}.`}`,
-  );
+  throw new ExpressionError(`"${name}" is not known.${choicesFor(name, Object.keys(table))}`);
 }
 
 /** Maps merge and all else replaces. Unlike in an override, a `null` stays: in a fragment it unsets a variable. */
 function lay<T>(base: unknown, over: T): T {
   if (!isRecord(base) || !isRecord(over)) return over;
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(over).map(([key, value]) => [key, lay(base[key], value)])),
-  } as T;
+  return { ...base, ...mapValues(over, (value, key) => lay(base[key], value)) } as T;
 }
 
 function withShape({ from, shape, ...emit }: Emit): Emit {
   if (from === undefined && shape === undefined) return emit;
   if (from === undefined || shape === undefined) throw new ExpressionError("`from` and `shape` go together.");
   const fields = typeof shape === "string" ? within("shape", () => named(PRESETS.usage, shape)) : shape;
-  const counts = Object.entries(fields).map(([count, names]) => {
+  const counts = mapValues(fields, (names) => {
     const paths = [names].flat().map((name) => `${from}.${name}`);
-    return [count, paths.length > 1 || from.includes("*") ? { $sum: paths } : paths[0]];
+    return paths.length > 1 || from.includes("*") ? { $sum: paths } : paths[0];
   });
-  return { ...Object.fromEntries(counts), ...emit };
+  return { ...counts, ...emit };
 }
 
 /** The rules that each entry of a list stands for. */
@@ -81,18 +75,13 @@ function withLevels({ levels, ...rest }: NonNullable<TransportSpec["effort"]>): 
 export function withWholeTransports({ shared, ...spec }: AgentSpec): AgentSpec {
   const whole = (section: TransportSpec): TransportSpec => {
     const { preset, ...own } = lay(shared, section);
-    return preset === undefined
-      ? own
-      : lay(
-          within("preset", () => named(PRESETS.transports, preset)),
-          own,
-        );
+    const base = preset === undefined ? undefined : within("preset", () => named(PRESETS.transports, preset));
+    return lay(base, own);
   };
-  const transports = Object.entries(spec.transports).map(([name, section]) => [
-    name,
-    within("transports", () => within(name, () => whole(section))),
-  ]);
-  return { ...spec, transports: Object.fromEntries(transports) };
+  const transports = within("transports", () =>
+    mapValues(spec.transports, (section, name) => within(name, () => whole(section))),
+  );
+  return { ...spec, transports };
 }
 
 /** The spec as the runner reads it, with every shorthand written out. */
@@ -104,9 +93,7 @@ export function expandSpec(spec: AgentSpec): AgentSpec {
         : node.map((item, index) => within(index, () => expand(item, key)));
     if (!isRecord(node) || FREE_FORM.has(key)) return node;
     const fields = key === "effort" ? withLevels(withNeeds(node, spec.id, key)) : withNeeds(node, spec.id, key);
-    return Object.fromEntries(
-      Object.entries(fields).map(([name, inner]) => [name, within(name, () => expand(inner, name))]),
-    );
+    return mapValues(fields as Fields, (inner, name) => within(name, () => expand(inner, name)));
   };
   return expand(withWholeTransports(spec), "") as AgentSpec;
 }

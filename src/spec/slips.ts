@@ -1,5 +1,5 @@
 // Mistakes that the schema cannot see, each of which would silently drop a flag or an event.
-import { didYouMean } from "../errors.ts";
+import { choicesFor, nearMiss } from "../errors.ts";
 import { compileCondition, compileMatch, ExpressionError, within } from "../rules/expressions.ts";
 import { compileRule } from "../rules/rules.ts";
 import { isRecord } from "../util/objects.ts";
@@ -15,8 +15,7 @@ const TEMPLATES = "args lastArgs env files homeFiles stdin session turn vars exp
 
 function requireAmong(value: unknown, choices: readonly unknown[], what: string): void {
   if (choices.includes(value)) return;
-  const hint = didYouMean(String(value), choices.map(String)) || ` Expected one of: ${choices.join(", ")}.`;
-  throw new ExpressionError(`${JSON.stringify(value)} is no ${what}.${hint}`);
+  throw new ExpressionError(`${JSON.stringify(value)} is no ${what}.${choicesFor(String(value), choices.map(String))}`);
 }
 
 function forEach(node: unknown, visit: (inner: unknown, key: string) => void): void {
@@ -26,11 +25,7 @@ function forEach(node: unknown, visit: (inner: unknown, key: string) => void): v
 
 /** Other braces are text, as in a program or a vendor's own template, so only a near miss is a slip. */
 function requireNoNearMiss(name: string, names: string[], prefix = ""): void {
-  if (names.includes(name)) return;
-  const letters = (word: string): string => [...word].sort().join("");
-  const meant = names.find(
-    (known) => letters(known) === letters(name) || didYouMean(name, [known], name.length < 8 ? 1 : 2),
-  );
+  const meant = !names.includes(name) && nearMiss(name, names, name.length < 8 ? 1 : 2);
   if (meant) throw new ExpressionError(`{${prefix}${name}} is no placeholder. Did you mean {${prefix}${meant}}?`);
 }
 

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { isRecord } from "../util/objects.ts";
+import { isRecord, mapValues } from "../util/objects.ts";
 import { isInside, realPath } from "../util/paths.ts";
 import { readTextFile } from "../util/text.ts";
 import { type Document, type FieldPath, problemError } from "./document.ts";
@@ -12,8 +12,7 @@ export function readSpecFile(path: string): Document {
   const inline = (node: unknown, at: FieldPath): unknown => {
     if (Array.isArray(node)) return node.map((item, index) => inline(item, [...at, index]));
     if (!isRecord(node)) return node;
-    if (typeof node.$file !== "string")
-      return Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, inline(inner, [...at, key])]));
+    if (typeof node.$file !== "string") return mapValues(node, (inner, key) => inline(inner, [...at, key]));
     const file = realPath(resolve(folder, node.$file));
     if (file && isInside(folder, file)) return readTextFile(file, { code: "invalid-spec" }).replaceAll("\r\n", "\n");
     throw problemError(document, {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { tinyglobby } from "#libraries";
 import { ReinsError } from "../errors.ts";
+import { pickBy } from "./objects.ts";
 import { gitRoot } from "./paths.ts";
 import { findProgram } from "./programs.ts";
 import { MiB } from "./text.ts";
@@ -91,9 +92,7 @@ export async function inertGitEnv(cwd: string, env: Env): Promise<Record<string,
 
 /** The host's environment, without what would point git at another repository. */
 export function usersEnv(): Env {
-  return Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/.test(name)),
-  );
+  return pickBy(process.env, (_, name) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/.test(name));
 }
 
 async function ownGitEnv(cwd: string): Promise<Env> {

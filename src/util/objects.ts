@@ -35,8 +35,22 @@ export function merge(base: unknown, over: unknown, lists: "add" | "replace"): u
   return Object.fromEntries(merged);
 }
 
-export function withoutUndefined<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+export function mapValues<T, U>(map: Record<string, T>, change: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function pickBy<T extends object>(map: T, keeps: (value: T[keyof T], key: string) => unknown): T {
+  return Object.fromEntries(Object.entries(map).filter(([key, value]) => keeps(value, key))) as T;
+}
+
+export const withoutUndefined = <T extends object>(fields: T): T => pickBy(fields, (value) => value !== undefined);
+export const withoutNull = <T extends object>(fields: T): T => pickBy(fields, (value) => value !== null);
+
+/** A copy with each text in it changed, at any depth. `key` is the name that the text stands under. */
+export function mapTexts<T>(value: T, change: (text: string, key: string) => string, key = ""): T {
+  if (typeof value === "string") return change(value, key) as T;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change)) as T;
+  return isRecord(value) ? (mapValues(value, (inner, name) => mapTexts(inner, change, name)) as T) : value;
 }
 
 /** A list's items, or a map's as `{ key, value, index }`. */

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { gitFoldersOf } from "../sandbox/repositories.ts";
 import { isPlainFile } from "../util/files.ts";
 import { runGit, usersEnv } from "../util/git.ts";
+import { mapValues } from "../util/objects.ts";
 import { expandHome } from "../util/paths.ts";
 import { type BytePath, toText } from "./byte-paths.ts";
 import { type HashFormat, PrivateGit } from "./private-git.ts";
@@ -28,12 +29,10 @@ const USUAL = { "core.excludesfile": "~/.config/git/ignore", "core.attributesfil
 async function settingsOf(program: string, gitDir: string): Promise<Record<string, string>> {
   const call = { cwd: "/", env: { ...usersEnv(), GIT_DIR: gitDir } };
   const found = await runGit(program, ["config", "-z", "--get-regexp", SETTINGS], call).catch(() => "");
-  const pairs = [...String(found).matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, name, value = "true"]) => [
-    name,
-    value,
-  ]);
-  const all = Object.entries<string>({ ...USUAL, ...Object.fromEntries(pairs) });
-  return Object.fromEntries(all.map(([name, value]) => [name, expandHome(value, process.env)]));
+  const settings: Record<string, string> = { ...USUAL };
+  for (const [, name = "", value = "true"] of String(found).matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g))
+    settings[name] = value;
+  return mapValues(settings, (value) => expandHome(value, process.env));
 }
 
 /** With its time, by which git knows the files that changed just as it was written. */

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { messageOf } from "../../errors.ts";
 import { ReinsError, type RunOptions } from "../../index.ts";
-import { digest, isRecord } from "../../util/objects.ts";
+import { digest, isRecord, withoutNull } from "../../util/objects.ts";
 import { MiB, parseJson, readTextFile } from "../../util/text.ts";
 
 const MAX_LIST_BYTES = 256 * MiB;
@@ -113,7 +113,7 @@ function parseJob(value: unknown, place: string, flags: JobFlags): Job {
   if (!isJobId(id))
     throw new Error(`The job needs an "id": a whole number, or a string of 1 to ${MAX_ID_LENGTH} characters.`);
   // Tools that export tables write null for an empty cell.
-  const options = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+  const options = withoutNull(fields);
   const { prompt, cwd = "." } = options;
   if (typeof prompt !== "string" || prompt.trim() === "")
     throw new Error('The job needs a "prompt": a string that is not empty.');

@@ -2,15 +2,14 @@ import PQueue from "p-queue";
 import { z } from "zod";
 import type { Reins } from "../../api.ts";
 import { didYouMean } from "../../errors.ts";
-import { isRecord } from "../../util/objects.ts";
+import { isRecord, withoutNull } from "../../util/objects.ts";
 import { CallError, parseParams } from "./errors.ts";
 import type { Policy } from "./policy.ts";
 import type { Caller, CallId, OpenSession, Tool } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
 /** Many languages write a field that is not set as null. */
-const withoutNulls = (params: unknown): unknown =>
-  isRecord(params) ? Object.fromEntries(Object.entries(params).filter(([, value]) => value !== null)) : params;
+const withoutNulls = (params: unknown): unknown => (isRecord(params) ? withoutNull(params) : params);
 
 /** Answers calls to a table of tools, under a policy. It holds the open sessions and the calls under way. */
 export class Toolbox {
