@@ -5,13 +5,12 @@ import { acceptOptions, acceptRun, withAcceptedDefaults } from "./config/options
 import { loadSetup } from "./config/setup.ts";
 import { cliTransport } from "./connection/cli-transport.ts";
 import { ConnectionPool } from "./connection/pool.ts";
-import { Redactor } from "./events/secrets.ts";
 import { describeLaunch } from "./launch/dry-run.ts";
 import { couldWrite } from "./launch/posture.ts";
 import { Budget } from "./run/budget.ts";
 import { changeFiles } from "./run/change-files.ts";
 import type { RunContext } from "./run/context.ts";
-import { FolderTurns } from "./run/folder-turns.ts";
+import { openHistory } from "./run/context.ts";
 import { conversationFor, prepare, requireOpen } from "./run/prepare.ts";
 import { createQueue } from "./run/queue.ts";
 import { ActiveRun } from "./run/run.ts";
@@ -20,10 +19,11 @@ import type { ContainedLaunch } from "./sandbox/containment.ts";
 import { findSandbox } from "./sandbox/programs.ts";
 import type { Config } from "./spec/schema.gen.ts";
 import type { AgentOptions, Result, Run, RunOptions, StartSettings, UsageLimits } from "./types.ts";
+import { Locks } from "./util/locks.ts";
 import { mapValues, pickBy } from "./util/objects.ts";
+import { isInside } from "./util/paths.ts";
 import { settlesWithin } from "./util/timing.ts";
 import { describeAgent, listModels } from "./vendor/agents.ts";
-import { secretsOf, surroundings } from "./vendor/installation.ts";
 import { readLimits } from "./vendor/limits.ts";
 
 const WARM_UP_MS = 60_000;
@@ -59,7 +59,7 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     pool: new ConnectionPool(),
     queue: await createQueue(config),
     budget: new Budget(config),
-    folders: new FolderTurns(),
+    folders: new Locks((a, b) => isInside(a, b) || isInside(b, a)),
     active: new Set(),
     sessionCopies: new Set(),
     closed: closing.signal,
@@ -87,15 +87,6 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     if (agent) return readLimits(...resolve({ ...call, agent }));
     const installed = (await reins.agents({ versions: false })).filter((each) => each.installed);
     return Promise.all(installed.map(({ id }) => readLimits(...resolve({ agent: id }))));
-  }
-
-  async function stored(call: AgentOptions) {
-    const [spec, full] = resolve(call);
-    await context.pool.settled();
-    // A run under `full` had the whole environment.
-    const installation = await surroundings(spec, { ...full, inheritEnv: true });
-    const redactor = new Redactor([...context.secrets, ...secretsOf(installation, full)]);
-    return { ...(await import("./vendor/history/index.ts")), spec, full, redactor };
   }
 
   async function close(): Promise<void> {
@@ -136,14 +127,10 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     specs: () => registry.ids.map((id) => registry.get(id).spec),
     models: async (agent, { live = false, ...call } = {}) => listModels(...resolve({ ...call, agent }), live),
     usageLimits: usageLimits as Reins["usageLimits"],
-    async history({ sessionRef, raw = true, ...call }) {
-      const { readHistory, spec, full, redactor } = await stored(call);
-      return redactor.redact(await readHistory(spec, full, sessionRef, raw));
-    },
-    async conversations({ limit, ...call } = {}) {
-      const { listConversations, spec, full, redactor } = await stored(call);
-      return listConversations(spec, full, { limit, where: "anywhere", redactor });
-    },
+    history: async ({ sessionRef, raw = true, ...call }) =>
+      (await openHistory(context, resolve(call)[1])).read(sessionRef, raw),
+    conversations: async ({ limit, ...call } = {}) =>
+      (await openHistory(context, resolve(call)[1])).list("anywhere", limit),
     apply: (changes, settings) => changeFiles(context, changes, "apply", settings),
     revert: (changes, settings) => changeFiles(context, changes, "revert", settings),
     close,

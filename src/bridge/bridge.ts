@@ -10,25 +10,17 @@ import { type BridgeTool, type Outcome, toolsFor } from "./tools.ts";
 const failure = (output: string): Outcome => ({ output, isError: true });
 
 /** Serves one call, and tells the turn of it. Never rejects. */
-async function serve(tool: BridgeTool, input: unknown, signal: AbortSignal, turn: BridgeTurn): Promise<Outcome> {
-  const { launch, report, tell, excusing } = turn;
-  const { redactor } = launch;
-  const call: ToolCall = {
-    id: `reins-${randomUUID()}`,
-    name: tool.name,
-    kind: "other",
-    input,
-    ...tool.describe?.(input as Fields),
-  };
-  report({ type: "tool.call", ...redactor.redact(call) });
-  const calling = tool
-    .call(input, { launch, signal, tell, replan: (steps) => turn.replan(redactor.redact(steps)) })
-    .catch((error) => failure(messageOf(error) || "It failed."));
+async function serve(tool: BridgeTool, input: unknown, turn: BridgeTurn): Promise<Outcome> {
+  const { signal, report, excusing } = turn;
+  const id = `reins-${randomUUID()}`;
+  const call: ToolCall = { id, name: tool.name, kind: "other", input, ...tool.describe?.(input as Fields) };
+  report({ type: "tool.call", ...call });
+  const calling = tool.call(input, turn).catch((error) => failure(messageOf(error) || "It failed."));
   // A command is waited for as it ends, so that nothing of it outlives the turn. A function may never end.
   const outcome =
     (await excusing(call.kind === "execute" ? calling : unlessAborted(calling, signal))) ??
     failure("The call was cancelled.");
-  report({ type: "tool.result", id: call.id, ...redactor.redact(outcome) });
+  report({ type: "tool.result", id, ...outcome });
   return outcome;
 }
 
@@ -46,7 +38,7 @@ export async function openBridge(options: AgentOptions, isDry: boolean): Promise
       const stop = attend(tokenFor(list, dir), (name, input, given) => {
         const tool = tools.find((each) => each.name === name);
         if (!tool || turn.signal.aborted) return Promise.resolve(failure(`There is no tool ${name}.`));
-        const call = serve(tool, input, AbortSignal.any([given, turn.signal, over.signal]), turn);
+        const call = serve(tool, input, { ...turn, signal: AbortSignal.any([given, turn.signal, over.signal]) });
         calls.add(call);
         return call.finally(() => calls.delete(call));
       });

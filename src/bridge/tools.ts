@@ -1,19 +1,12 @@
 import { answerSchema, describeIssues } from "../answer/schema.ts";
 import { ReinsError } from "../errors.ts";
 import { BRIDGE_TOOLS } from "../events/bridge-calls.ts";
-import type { Launch } from "../launch/launch.ts";
+import type { BridgeTurn } from "../launch/launch.ts";
 import { runCommand } from "../sandbox/commands.ts";
-import type { AgentFunction, AgentOptions, Question, ToolCall, ToolResult } from "../types.ts";
+import type { AgentFunction, AgentOptions, PlanStep, Question, ToolCall, ToolResult } from "../types.ts";
 import { excerpt, textSource } from "../util/excerpt.ts";
 import type { Fields } from "../util/objects.ts";
 import { allowedWords } from "../util/shell-words.ts";
-
-export interface Occasion {
-  launch: Launch;
-  signal: AbortSignal;
-  tell(message: string): void;
-  replan(steps: unknown[]): void;
-}
 
 export type Outcome = Omit<ToolResult, "id">;
 
@@ -24,7 +17,7 @@ export interface BridgeTool {
   /** What a call is told as, beyond its name and input. */
   describe?(input: Fields): Partial<ToolCall>;
   /** A throw is the tool's error. */
-  call(input: unknown, occasion: Occasion): Promise<Outcome>;
+  call(input: unknown, turn: BridgeTurn): Promise<Outcome>;
 }
 
 const MOST_OUTPUT_BYTES = 30_000;
@@ -63,7 +56,7 @@ const PLAN_INPUT = {
 function defineTool<Input>(
   name: string,
   { description, input = NO_INPUT }: Omit<AgentFunction, "run">,
-  call: (input: Input, occasion: Occasion) => Promise<Outcome>,
+  call: (input: Input, turn: BridgeTurn) => Promise<Outcome>,
 ): BridgeTool {
   const schema = answerSchema(input);
   const { $schema: _, type = "object", ...shape } = schema.describe();
@@ -73,10 +66,10 @@ function defineTool<Input>(
     name,
     description,
     inputSchema: { ...shape, type },
-    async call(given, occasion) {
+    async call(given, turn) {
       const verdict = await schema.validate(given);
       if (verdict.issues) throw new Error(`The input is not valid:\n${describeIssues(verdict.issues, "the input")}`);
-      return call(verdict.value as Input, occasion);
+      return call(verdict.value as Input, turn);
     },
   };
 }
@@ -103,11 +96,11 @@ function questionTool(ask: NonNullable<AgentOptions["onQuestion"]>): BridgeTool 
 function planTool(): BridgeTool {
   const description =
     "Shows the user your plan for a task of several steps. Send the whole plan again when a step starts or ends.";
-  return defineTool<{ steps: unknown[] }>(
+  return defineTool<{ steps: PlanStep[] }>(
     BRIDGE_TOOLS.plan,
     { description, input: PLAN_INPUT },
-    async ({ steps }, { replan }) => {
-      replan(steps);
+    async ({ steps }, { report }) => {
+      report({ type: "plan", steps });
       return { output: "The plan is shown.", isError: false };
     },
   );
@@ -119,7 +112,7 @@ function commandTool(allowed: readonly string[]): BridgeTool {
   const tool = defineTool<{ command: string }>(
     BRIDGE_TOOLS.command,
     { description, input: COMMAND_INPUT },
-    async ({ command }, { launch, signal, tell }) => {
+    async ({ command }, { launch, signal, report }) => {
       const words = allowedWords(command.trim(), allowed);
       if (!words) return { output: `This command is not allowed. ${rule}`, isError: true, denied: true };
       let [head, tail] = ["", ""];
@@ -127,7 +120,7 @@ function commandTool(allowed: readonly string[]): BridgeTool {
         if (head.length < MOST_OUTPUT_BYTES) head += text;
         else tail = (tail + text).slice(-MOST_OUTPUT_BYTES);
       };
-      const exitCode = await runCommand(launch, words, { signal, timeoutMs: COMMAND_LIMIT_MS, onText, tell });
+      const exitCode = await runCommand(launch, words, { signal, timeoutMs: COMMAND_LIMIT_MS, onText, emit: report });
       const { text } = excerpt(textSource(head + tail), MOST_OUTPUT_BYTES);
       if (exitCode === 0) return { output: text || "It printed nothing.", isError: false };
       return {

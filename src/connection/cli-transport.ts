@@ -8,34 +8,27 @@ import { ignore, onAbort } from "../util/timing.ts";
 
 type Reset = NonNullable<NonNullable<TransportSpec["warm"]>["reset"]>;
 
+/** Takes the place of the listener before it. Resolves when the process has ended. */
+type Listen = (onRecord: Turn["record"], onStray?: (line: string) => void) => Promise<unknown>;
+
 /** One reading of a process's output, for whoever is listening at the time. */
-class Output {
-  readonly #vendor: VendorProcess;
-  readonly #section: TransportSpec;
-  #onRecord: Turn["record"] = ignore;
-  #onStray: (line: string) => void = ignore;
-  #ended: Promise<unknown> | undefined;
-
-  constructor(vendor: VendorProcess, section: TransportSpec) {
-    this.#vendor = vendor;
-    this.#section = section;
-  }
-
-  /** Takes the place of the listener before it. Resolves when the process has ended. */
-  listen(onRecord: Turn["record"], onStray: (line: string) => void = ignore): Promise<unknown> {
-    [this.#onRecord, this.#onStray] = [onRecord, onStray];
-    this.#ended ??= readRecords(
-      this.#vendor.stdout,
-      this.#section.stream?.format,
-      (raw, line) => this.#onRecord(raw, line),
-      (line) => this.#onStray(line),
-    ).then(() => this.#vendor.exited);
-    return this.#ended;
-  }
+function outputOf(vendor: VendorProcess, { stream }: TransportSpec): Listen {
+  let [onRecord, onStray]: Parameters<Listen> = [ignore];
+  let ended: Promise<unknown> | undefined;
+  return (...listener) => {
+    [onRecord, onStray] = listener;
+    ended ??= readRecords(
+      vendor.stdout,
+      stream?.format,
+      (raw, line) => onRecord(raw, line),
+      (line) => onStray?.(line),
+    );
+    return ended.then(() => vendor.exited);
+  };
 }
 
 /** Starts a new conversation in a process that has had one. Resolves with its id, where the spec tells it. */
-function reset(vendor: VendorProcess, output: Output, { send, expect, until, sessionRef }: Reset): Promise<string> {
+function reset(vendor: VendorProcess, listen: Listen, { send, expect, until, sessionRef }: Reset): Promise<string> {
   const [confirms, ends] = [compileMatch(expect), compileMatch(until)];
   let isConfirmed = false;
   vendor.stdin.write(`${JSON.stringify(send)}\n`);
@@ -47,7 +40,7 @@ function reset(vendor: VendorProcess, output: Output, { send, expect, until, ses
       if (isConfirmed) resolve(sessionRef ? textOf(compilePath(sessionRef)(record)) : "");
       else fail();
     };
-    output.listen(hear).then(fail, fail);
+    listen(hear).then(fail, fail);
   });
 }
 
@@ -58,7 +51,7 @@ export const cliTransport: Transport = {
   rulesOnly: true,
   async connect({ spawn, section }) {
     const vendor = spawn();
-    const output = new Output(vendor, section);
+    const listen = outputOf(vendor, section);
     const logRules = compileRules(section.stream?.stderr ?? []);
     let isUsed = false;
 
@@ -68,7 +61,7 @@ export const cliTransport: Transport = {
       vendor.stdin[keepsProcess ? "write" : "end"](
         typeof stdin === "object" ? `${JSON.stringify(stdin)}\n` : asText(stdin),
       );
-      await output.listen(record, (line) => {
+      await listen(record, (line) => {
         const isKnown = logRules({ line }, (emitted, raw) => report(emitted as Report, raw));
         if (!isKnown) report({ type: "notice", message: line });
       });
@@ -76,7 +69,7 @@ export const cliTransport: Transport = {
 
     return {
       async open({ keepsProcess = false }) {
-        const storedAs = isUsed ? await reset(vendor, output, section.warm?.reset as Reset) : undefined;
+        const storedAs = isUsed ? await reset(vendor, listen, section.warm?.reset as Reset) : undefined;
         return { singleTurn: true, storedAs, turn: (each) => turn(each, keepsProcess) };
       },
     };

@@ -90,14 +90,15 @@ export class ConnectionPool {
     }
   }
 
-  /** Closes a channel whose run went well, and keeps its process for a while where that can serve another. */
-  async releaseAndKeep(channel: Channel, launch: ContainedLaunch, sessionRef?: string): Promise<void> {
+  /** Closes a channel. With the launch of a run that went well, its process is kept for a while where it can serve another. */
+  async release(channel: Channel, sessionRef?: string, launch?: ContainedLaunch): Promise<void> {
+    if (!launch) return this.#close(channel, sessionRef);
     const { connection } = channel;
     const origin = this.#connections.get(connection) as Origin;
     const isYoung = ++origin.runs < MOST_RUNS && Date.now() - origin.startedAt < OLDEST_MS;
     if (!channel.keepsProcess || !connection.takesConversations || !isYoung || this.#isClosed) {
       this.#keepShared(connection, launch);
-      return this.release(channel, sessionRef);
+      return this.#close(channel, sessionRef);
     }
     const idle = { key: channelKey(launch), connection, spent: { channel, sessionRef } };
     this.#idle.add(idle);
@@ -105,8 +106,8 @@ export class ConnectionPool {
     setTimeout(() => this.#resetAhead(idle, launch).catch(ignore), RESET_DELAY_MS).unref();
   }
 
-  /** Closes a channel. Its process ends when nothing else needs it. */
-  release(channel: Channel, sessionRef?: string, afterwards: () => unknown = ignore): Promise<void> {
+  /** Its process ends when nothing else needs it. */
+  #close(channel: Channel, sessionRef?: string, afterwards: () => unknown = ignore): Promise<void> {
     this.#inUse.delete(channel);
     const done = channel
       .close()
@@ -211,12 +212,12 @@ export class ConnectionPool {
   #discard(spare: Channel): void {
     const { connection } = spare;
     if (!this.#isNeeded(connection) && !this.#connections.get(connection)?.runs) void connection.stop();
-    void this.release(spare, undefined, () => spare.unstore());
+    void this.#close(spare, undefined, () => spare.unstore());
   }
 
   #end({ connection, spare, spent }: Idle): void {
     if (spare) this.#discard(spare.channel);
-    else if (spent) void this.release(spent.channel, spent.sessionRef);
+    else if (spent) void this.#close(spent.channel, spent.sessionRef);
     else void this.#disposeIfUnused(connection);
   }
 }

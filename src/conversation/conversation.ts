@@ -4,9 +4,9 @@ import type { ConnectionPool } from "../connection/pool.ts";
 import { TurnError } from "../errors.ts";
 import type { ContainedLaunch } from "../sandbox/containment.ts";
 import type { EventBody } from "../types.ts";
+import { type Lock, Locks } from "../util/locks.ts";
 import { unlessAborted } from "../util/timing.ts";
 import { Turn, type TurnControls, type TurnResult } from "./turn.ts";
-import { type Place, queueAt, type Speaker } from "./turn-order.ts";
 
 /** What a conversation's next launch must know of it. */
 export interface Continuation {
@@ -28,8 +28,13 @@ interface Start {
   hasHistory?: boolean;
 }
 
+/** For all instances in this process. Two turns that resume one conversation at once would each write a branch, and one would be lost. */
+const locks = new Locks();
+/** Who last had each conversation. A process that holds it open would never learn what another adds, so it gives way first. */
+const holders = new Map<string, Conversation>();
+
 /** The turns that a vendor keeps under one id: those of a session, or of a run and its repairs. */
-export class Conversation implements Speaker {
+export class Conversation {
   readonly isSession: boolean;
   readonly #pool: ConnectionPool;
   #sessionRef: string | undefined;
@@ -40,9 +45,8 @@ export class Conversation implements Speaker {
   #open: { channel: Channel; launch: ContainedLaunch } | undefined;
   #turn: Turn | undefined;
   #pinned: Pick<Continuation, "budgetUsd" | "parentEnv"> | undefined;
-  /** Its place in line during a run, and its last place while it holds the conversation open. */
-  #place: Place | undefined;
-  #lastPlace: Place | undefined;
+  #lock: Lock | undefined;
+  #closing: Promise<void> | undefined;
 
   constructor(pool: ConnectionPool, { resume, fork = false, isSession = false, hasHistory = false }: Start = {}) {
     this.#pool = pool;
@@ -82,12 +86,11 @@ export class Conversation implements Speaker {
   async send(launch: ContainedLaunch, controls: TurnControls): Promise<TurnResult> {
     const emit = (event: EventBody): void => {
       // Others learn a new conversation's id from its events, while its first turn still runs.
-      if (event.type === "session.started" && event.sessionRef)
-        this.#place ??= this.#getInLine(launch, event.sessionRef);
+      if (event.type === "session.started") void this.#waitInLine(launch, event.sessionRef, controls);
       controls.emit(event);
     };
     this.#turn = new Turn(launch, this.#pool, { ...controls, emit });
-    if (!this.#place) await this.#waitInLine(launch, controls);
+    await this.#waitInLine(launch, this.sessionRef, controls);
     const result = await this.#turn.run(() => this.#channelFor(launch));
     this.#turn = undefined;
     this.#hasHistory ||= result.hasSpoken;
@@ -107,44 +110,46 @@ export class Conversation implements Speaker {
   /** Lets other runs take their turn. A session stays open; a one-off run that went well leaves its process for the next. */
   async endRun(wentWell: boolean): Promise<void> {
     const connection = this.#open?.channel.connection;
-    this.#lastPlace = this.#place;
-    this.#place = undefined;
-    if (this.isSession && this.isOpen) return this.#lastPlace?.leave(true);
-    const closed = this.close(wentWell && !this.isSession);
+    const closed = this.isSession && this.isOpen ? undefined : this.close(wentWell && !this.isSession);
+    locks.release(this.#lock);
+    this.#lock = undefined;
     // Secret files are gone by the time of the Result, unless their process lives on.
     if (!connection?.isAlive) await closed;
   }
 
   async close(keepsProcess = false): Promise<void> {
-    const place = this.#lastPlace;
-    await this.giveWay(keepsProcess);
-    place?.leave(false);
+    await this.#giveWay(keepsProcess);
+    for (const [id, holder] of holders) if (holder === this && !this.#open) holders.delete(id);
   }
 
-  async giveWay(keepsProcess = false): Promise<void> {
+  async #giveWay(keepsProcess = false): Promise<void> {
     const open = this.#open;
     this.#open = undefined;
-    if (open && keepsProcess) await this.#pool.releaseAndKeep(open.channel, open.launch, this.#sessionRef);
-    else if (open) await this.#pool.release(open.channel, this.#sessionRef);
+    if (open)
+      this.#closing = this.#pool.release(open.channel, this.#sessionRef, keepsProcess ? open.launch : undefined);
+    await this.#closing;
   }
 
   /** One that is not stored lives only in its process, so no other run can join it. */
-  #getInLine({ installation, options }: ContainedLaunch, sessionRef: string): Place | undefined {
-    return options.persist === false ? undefined : queueAt(`${installation.spec.id} ${sessionRef}`, this);
-  }
-
-  async #waitInLine(launch: ContainedLaunch, { signal, emit }: TurnControls): Promise<void> {
-    const { sessionRef } = this;
-    this.#place = sessionRef ? this.#getInLine(launch, sessionRef) : undefined;
-    if (this.#place?.isBehind)
-      emit({ type: "notice", message: `Waiting for another run's turn in the conversation ${sessionRef}.` });
-    if (this.#place?.wait) await unlessAborted(this.#place.wait, signal);
+  async #waitInLine(
+    { installation, options }: ContainedLaunch,
+    sessionRef: string | undefined,
+    { signal, emit }: TurnControls,
+  ): Promise<void> {
+    if (this.#lock || !sessionRef || options.persist === false) return;
+    const id = `${installation.spec.id} ${sessionRef}`;
+    const message = `Waiting for another run's turn in the conversation ${sessionRef}.`;
+    this.#lock = { who: this, on: id, awaitedBy: [] };
+    await locks.acquire(this.#lock, signal, () => emit({ type: "notice", message }));
+    const holder = holders.get(id);
+    if (holder && holder !== this && !signal.aborted) await unlessAborted(holder.#giveWay(), signal);
+    if (!signal.aborted) holders.set(id, this);
   }
 
   /** The channel of the last turn if it still serves, else a new one that resumes the conversation. */
   async #channelFor(launch: ContainedLaunch): Promise<Channel> {
     if (this.#open && this.isOpen && channelKey(this.#open.launch) === channelKey(launch)) return this.#open.channel;
-    await this.giveWay();
+    await this.#giveWay();
     if (this.#hasHistory && (!this.#sessionRef || launch.options.persist === false)) {
       const { name } = launch.installation.spec;
       const why = this.#sessionRef ? "it was not stored (persist: false)" : `${name} never gave its id`;

@@ -17,7 +17,7 @@ import type { EventBody, Result, RunError, StartSettings, ToolCall } from "../ty
 import { deferred, ignore, notify, onAbort, settlesWithin, unlessAborted } from "../util/timing.ts";
 import { Deadlines, type Verdict } from "./deadlines.ts";
 import { isDebugging, logLaunch } from "./debug.ts";
-import { LateOutputs } from "./late-outputs.ts";
+import { lateOutputs } from "./late-outputs.ts";
 import { Linger } from "./linger.ts";
 import { failureOf, mayHaveChanged } from "./outcome.ts";
 import { reporter } from "./reporter.ts";
@@ -56,7 +56,7 @@ export class Turn {
   readonly #transcript: Transcript;
   readonly #stderr: StderrReader;
   readonly #sideFiles: SideFileReader[];
-  readonly #lateOutputs: LateOutputs | undefined;
+  readonly #lateOutputs: ReturnType<typeof lateOutputs> | undefined;
   readonly #deadlines: Deadlines;
   readonly #abort = new AbortController();
   /** Resolves when there is no need to wait for the transport any longer. */
@@ -89,8 +89,7 @@ export class Turn {
     );
     this.#deadlines = new Deadlines(options.idleTimeoutMs, this.#transcript, (end) => this.#stop(this.#inWords(end)));
     this.#sideFiles = sideFileReaders(launch, this.#transcript.take);
-    if (section.stream?.outputsInHistory)
-      this.#lateOutputs = new LateOutputs(launch, this.#transcript.take, () => this.#transcript.sessionRef);
+    if (section.stream?.outputsInHistory) this.#lateOutputs = lateOutputs(launch, this.#transcript);
     this.#stderr = new StderrReader(spec, section, redactor, {
       sink: this.#transcript.take,
       text: (text) => notify(options.onStderr, text),
@@ -192,9 +191,7 @@ export class Turn {
     this.#leaveBridge = this.#launch.bridge?.attend(connection.dir, {
       launch: this.#launch,
       signal: this.#abort.signal,
-      report: (event) => this.#transcript.takeServed(event),
-      tell: (message) => this.#controls.emit({ type: "notice", message }),
-      replan: (steps) => this.#transcript.take({ type: "plan", steps }, undefined),
+      report: (event) => this.#transcript.takeServed(this.#launch.redactor.redact(event)),
       excusing: (wait) => this.#deadlines.excusing(wait),
     });
     // A spare may have complained before anyone listened.
@@ -217,7 +214,7 @@ export class Turn {
     else if (wasStopped && !this.#launch.isSession) await this.#retire(channel);
     else if (wasStopped && !this.#pool.isShared(channel)) await connection.child?.killStrays();
     await this.#leaveBridge?.();
-    await this.#lateOutputs?.settled;
+    await this.#lateOutputs?.settled();
     this.#stopListening();
     this.#stderr.end();
     const mayGrow = (): boolean => !connection.child?.exit && !wasStopped && Boolean(conversation);

@@ -61,9 +61,7 @@ export class Transcript {
   readonly calls = new Map<string, ToolCall>();
   readonly denials = new Map<string, Denial>();
   readonly #answered = new Set<string>();
-  readonly #spec: AgentSpec;
-  readonly #cwd: string;
-  readonly #isRelayed: TranscriptSetting["isRelayed"];
+  readonly #setting: TranscriptSetting;
   /** The vendor's word of its calls to the bridge, and how many more the bridge has served than the vendor has ended. */
   readonly #relayed = new Map<string, ToolCall>();
   #served = 0;
@@ -83,10 +81,9 @@ export class Transcript {
   /** Whether the vendor started again after its result, as it does for a background subagent. */
   #hasRestarted = false;
 
-  constructor({ spec, cwd, prompt, redactor, isRelayed }: TranscriptSetting, listener: TranscriptListener) {
-    this.#spec = spec;
-    this.#cwd = cwd;
-    this.#isRelayed = isRelayed;
+  constructor(setting: TranscriptSetting, listener: TranscriptListener) {
+    const { prompt, redactor } = setting;
+    this.#setting = setting;
     this.#listener = listener;
     this.#mask = redactor.stream();
     this.estimate = new UsageEstimate(prompt);
@@ -125,16 +122,15 @@ export class Transcript {
     else if (type === "end") this.#end(emitted.status as Rule["end"]);
   };
 
-  /** Takes a call that the bridge serves, or its result. It comes by another way than the text, so it has no say in that. */
-  takeServed(event: EventBody & { type: "tool.call" | "tool.result" }): void {
-    if (this.#isClosed) return;
+  /** Takes what the bridge tells. Its calls come by another way than the text, so they have no say in that. */
+  takeServed(event: EventBody): void {
     this.#raw = undefined;
-    if (event.type === "tool.call") {
+    if (event.type === "tool.call" && !this.#isClosed) {
       const { type: _, ...call } = event;
       this.#served++;
       this.calls.set(call.id, call);
       this.#emit(event);
-    } else this.#result(event);
+    } else this.take(event as Emitted, undefined);
   }
 
   /** A vendor that is interrupted throws its reply away, but what has arrived is the caller's. */
@@ -225,19 +221,19 @@ export class Transcript {
   }
 
   #call(emitted: Emitted): void {
-    const call = toToolCall(this.#spec, emitted, `call-${this.calls.size + 1}`, this.#cwd);
+    const call = toToolCall(this.#setting.spec, emitted, `call-${this.calls.size + 1}`, this.#setting.cwd);
     if (this.calls.has(call.id) || this.#relayed.has(call.id)) return;
     this.#advance();
     this.estimate.modelWrote(JSON.stringify(call.input).length);
     if (!call.parentId) for (const text of [this.answer, this.#reasoning]) text.toolCalled();
-    if (this.#isRelayed?.(call)) this.#relayed.set(call.id, call);
+    if (this.#setting.isRelayed?.(call)) this.#relayed.set(call.id, call);
     else this.#announce(call);
   }
 
   #announce(call: ToolCall): void {
     this.calls.set(call.id, call);
     this.#emit({ type: "tool.call", ...call });
-    if (call.kind === "other" && !call.parentId) this.#replan(toolFields(this.#spec).plan(call.input));
+    if (call.kind === "other" && !call.parentId) this.#replan(toolFields(this.#setting.spec).plan(call.input));
   }
 
   #replan(items: unknown): void {
@@ -248,7 +244,7 @@ export class Transcript {
   }
 
   #result(emitted: Emitted): void {
-    const result = toToolResult(this.#spec, emitted, `call-${this.calls.size}`);
+    const result = toToolResult(this.#setting.spec, emitted, `call-${this.calls.size}`);
     const { id, denied, output } = result;
     const relayed = this.#relayed.get(id);
     if (relayed && !this.calls.has(id)) {
@@ -281,7 +277,7 @@ export class Transcript {
 
   #notice(message: string): void {
     this.#emit({ type: "notice", message });
-    const error = this.progress === 0 && loginError(this.#spec, message.slice(0, 1000));
+    const error = this.progress === 0 && loginError(this.#setting.spec, message.slice(0, 1000));
     if (error) this.#listener.trouble(error);
   }
 
@@ -290,7 +286,7 @@ export class Transcript {
     if (this.end === "aborted") return;
     const message = textOf(emitted.message) || JSON.stringify(emitted.message ?? this.#raw ?? "");
     const status = Number(emitted.status) || undefined;
-    const known = classify(this.#spec, message, status);
+    const known = classify(this.#setting.spec, message, status);
     const kind = (emitted.kind as ErrorKind | undefined) ?? known?.kind ?? "unknown";
     const error = withoutUndefined({ kind, message, retryAt: isoTime(emitted.retryAt) ?? known?.retryAt });
     const isFatal = Boolean(emitted.fatal);

@@ -47,9 +47,7 @@ export interface Bridge {
 export interface BridgeTurn {
   launch: Launch;
   signal: AbortSignal;
-  report(event: EventBody & { type: "tool.call" | "tool.result" }): void;
-  tell(message: string): void;
-  replan(steps: unknown[]): void;
+  report(event: EventBody): void;
   /** The vendor's silence is no fault while it waits for this. */
   excusing<T>(wait: Promise<T>): Promise<T>;
 }

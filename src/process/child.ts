@@ -1,16 +1,22 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process";
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  execFileSync,
+  type SpawnOptions,
+  spawn,
+} from "node:child_process";
 import { once } from "node:events";
 import { closeSync, constants, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { type Readable, Transform, type Writable } from "node:stream";
+import { PassThrough, type Readable, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crossSpawn } from "#libraries";
 import { messageOf } from "../errors.ts";
 import { STDERR_TAIL } from "../events/stderr.ts";
 import type { Exit, VendorProcess } from "../transport.ts";
 import { readLines } from "../util/lines.ts";
-import { deferred, ignore, settlesWithin } from "../util/timing.ts";
+import { ignore, settlesWithin } from "../util/timing.ts";
 import { followFile } from "./follow.ts";
 import { newTreeMark } from "./owner.ts";
 import { findTree, inSlices, killTree, type ProcessInfo, signalAll, withDescendants } from "./tree.ts";
@@ -37,11 +43,8 @@ export interface ChildOptions {
 async function taskkill(pid: number): Promise<void> {
   const { execa } = await import("execa");
   // By its full path: Windows would look in the current folder first.
-  await execa(
-    join(process.env.SYSTEMROOT ?? "C:\\Windows", "System32/taskkill.exe"),
-    ["/pid", String(pid), "/T", "/F"],
-    { reject: false },
-  );
+  const program = join(process.env.SYSTEMROOT ?? "C:\\Windows", "System32/taskkill.exe");
+  await execa(program, ["/pid", String(pid), "/T", "/F"], { reject: false });
 }
 
 /** Both ends of a real pipe. What Node calls a pipe is a socket, except on Windows. */
@@ -54,9 +57,9 @@ function openPipe(path: string): [reading: number, writing: Socket] {
 /** A vendor's process and all that it starts. It never keeps the host alive: whoever waits for it holds a timer. */
 export class Child implements VendorProcess {
   readonly stdin: Writable;
-  readonly stdout: Readable;
+  /** A stream of our own: at the exit Node discards the output that nobody has started to read. */
+  readonly stdout = new PassThrough();
   readonly exited: Promise<Exit>;
-  readonly cwd: string;
   exit: Exit | undefined;
   stderrTail = "";
   readonly #options: ChildOptions;
@@ -64,27 +67,25 @@ export class Child implements VendorProcess {
   readonly #mark: string;
   #seen: ProcessInfo[] = [];
   #stopping: Promise<void> | undefined;
-  #held: Promise<unknown> | undefined;
-  #release = ignore;
 
   constructor(options: ChildOptions) {
     const { command, args, cwd, outputFolder, pipeFolder, onStderr } = options;
-    const [variable, value] = newTreeMark();
+    const tree = newTreeMark();
     const outputFile = outputFolder && join(outputFolder, "stdout");
     const output = outputFile ? openSync(outputFile, "w", 0o600) : "pipe";
     const [input, pipe] = pipeFolder && !IS_WINDOWS ? openPipe(join(pipeFolder, "stdin")) : (["pipe"] as const);
-    const env = { ...options.env, [variable]: value };
+    const env = { ...options.env, ...tree.env };
     // execa's own layer for `.cmd` shims, without execa, whose loading would be a fifth of the command's start-up.
-    const settings = { cwd, env, detached: !IS_WINDOWS, windowsHide: true };
-    const isScript = IS_WINDOWS && /\.[cm]?js$/i.test(command);
-    const running = (IS_WINDOWS ? crossSpawn() : spawn)(
-      isScript ? process.execPath : command,
-      isScript ? [command, ...args] : args,
-      {
-        ...settings,
-        stdio: [input, output, "pipe"],
-      },
-    ) as ChildProcessWithoutNullStreams;
+    const start = IS_WINDOWS ? crossSpawn() : spawn;
+    const [program, ...words] = IS_WINDOWS && /\.[cm]?js$/i.test(command) ? [process.execPath, command] : [command];
+    const settings: SpawnOptions = {
+      cwd,
+      env,
+      detached: !IS_WINDOWS,
+      windowsHide: true,
+      stdio: [input, output, "pipe"],
+    };
+    const running = start(program, [...words, ...args], settings) as ChildProcessWithoutNullStreams;
     for (const end of [input, output]) if (typeof end === "number") closeSync(end);
     if (!running.stderr) {
       pipe?.destroy();
@@ -92,9 +93,8 @@ export class Child implements VendorProcess {
       throw new Error(`Could not start ${command}: too many open files. Raise \`ulimit -n\`, or lower concurrency.`);
     }
     this.#options = options;
-    this.cwd = cwd;
     this.#process = running;
-    this.#mark = `${variable}=${value}`;
+    this.#mark = tree.mark;
     this.stdin = (pipe ?? running.stdin).on("error", ignore);
 
     const keep = (text: string): void => {
@@ -111,12 +111,8 @@ export class Child implements VendorProcess {
       await this.stop();
       return this.exit;
     });
-    // Through a stream of our own: at the exit Node discards the output that nobody has started to read.
-    this.stdout = new Transform({
-      transform: (chunk, _, pass) => (this.#held ? void this.#held.then(() => pass(null, chunk)) : pass(null, chunk)),
-    });
     const source = outputFile ? followFile(outputFile, this.exited) : running.stdout;
-    source.on("error", (error) => this.stdout.destroy(error)).pipe(this.stdout as Transform);
+    source.on("error", (error) => this.stdout.destroy(error)).pipe(this.stdout);
     if (process.platform === "darwin") this.#trackTree();
     running.unref();
     for (const pipe of running.stdio) (pipe as Socket | null)?.unref?.();
@@ -129,14 +125,9 @@ export class Child implements VendorProcess {
   /** Leaves its output unread for now, which makes it wait. What a pipe holds at the end is read regardless. */
   hold(until: Promise<unknown>): void {
     if (this.#stopping && !this.#options.outputFolder) return;
-    this.#release();
-    const { promise, resolve } = deferred<void>();
-    this.#held = promise;
-    this.#release = () => {
-      if (this.#held === promise) this.#held = undefined;
-      resolve();
-    };
-    until.then(this.#release, this.#release);
+    this.stdout.cork();
+    const release = (): void => this.stdout.uncork();
+    until.then(release, release);
   }
 
   /** Asks the whole tree to end, and kills what is left after the grace period. */
@@ -149,13 +140,11 @@ export class Child implements VendorProcess {
   async killStrays(): Promise<void> {
     if (IS_WINDOWS) return;
     const tree = await inSlices(findTree(this.#mark, undefined, this.#seen));
-    const attached = withDescendants(
-      tree.filter(({ pid }) => pid === this.#process.pid),
-      tree,
-    );
+    const vendor = tree.filter(({ pid }) => pid === this.#process.pid);
+    const attached = withDescendants(vendor, tree);
     signalAll(
-      tree.filter((each) => !attached.includes(each) && each.group !== this.#process.pid),
       "SIGKILL",
+      tree.filter((each) => !attached.includes(each) && each.group !== this.#process.pid),
     );
   }
 
@@ -171,7 +160,7 @@ export class Child implements VendorProcess {
   async #stop(): Promise<void> {
     const { pid, stdout, stderr } = this.#process;
     this.stdin.destroy();
-    if (stdout) this.#release();
+    while (stdout && this.stdout.writableCorked) this.stdout.uncork();
     if (pid && IS_WINDOWS && !this.exit) await taskkill(pid);
     if (pid && !IS_WINDOWS) await this.#endTree(pid);
     // What the pipes still hold is read to the end, unless something beyond our reach keeps them open.
@@ -179,17 +168,14 @@ export class Child implements VendorProcess {
     const closed = open.map((pipe) => once(pipe, "close"));
     if (pid && this.#process.exitCode === null && !this.#process.signalCode) closed.push(once(this.#process, "exit"));
     if (await settlesWithin(Promise.all(closed), 1000)) return;
-    if (stdout) (this.stdout as Transform).end(stdout.unpipe().read() ?? undefined);
+    if (stdout) this.stdout.end(stdout.unpipe().read() ?? undefined);
     for (const pipe of open) pipe.destroy();
   }
 
   async #endTree(pid: number): Promise<void> {
     const { killGraceMs = DEFAULT_KILL_GRACE_MS, isWrapped } = this.#options;
     let left: ProcessInfo[] = await inSlices(findTree(this.#mark, pid, this.#seen));
-    signalAll(
-      left.filter((each) => !isWrapped || each.pid !== pid),
-      "SIGTERM",
-    );
+    signalAll("SIGTERM", isWrapped ? left.filter((each) => each.pid !== pid) : left);
     const deadline = Date.now() + killGraceMs;
     for (let pause = 4; left.length > 0 && Date.now() < deadline; pause = Math.min(pause * 2, 100)) {
       await sleep(pause);

@@ -97,8 +97,9 @@ export function removeScratch(folder: string): void {
  * The variable and value that mark a new process tree. A host within another's tree takes the next name, so that both
  * marks stay. The name holds nothing random, since a vendor may list the names in its prompt.
  */
-export function newTreeMark(): [string, string] {
+export function newTreeMark(): { env: Record<string, string>; mark: string } {
   let depth = 1;
   while (process.env[`REINS_TREE_${depth}`]) depth++;
-  return [`REINS_TREE_${depth}`, `${markPrefix(OWNER_ID)}${++trees}.`];
+  const [name, value] = [`REINS_TREE_${depth}`, `${markPrefix(OWNER_ID)}${++trees}.`];
+  return { env: { [name]: value }, mark: `${name}=${value}` };
 }

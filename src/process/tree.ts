@@ -56,7 +56,7 @@ export function withDescendants(roots: ProcessInfo[], all: ProcessInfo[]): Proce
 /** It may have ended meanwhile. */
 const signal = (pid: number, name: NodeJS.Signals | 0): boolean => orNothing(() => process.kill(pid, name)) ?? false;
 
-export function signalAll(processes: ProcessInfo[], name: NodeJS.Signals): void {
+export function signalAll(name: NodeJS.Signals, processes: ProcessInfo[]): void {
   for (const { pid } of processes) signal(pid, name);
 }
 
@@ -88,7 +88,7 @@ export function* findTree(mark: string, group?: number, earlier: ProcessInfo[] =
 /** Kills until nothing is left, since a process may fork between the look and the kill. */
 export function* killTree(mark: string, group?: number, earlier?: ProcessInfo[]): Sweep<void> {
   for (let round = 0, left = yield* findTree(mark, group, earlier); round < 50 && left.length > 0; round++) {
-    signalAll(left, "SIGKILL");
+    signalAll("SIGKILL", left);
     left = yield* findTree(mark, group, left);
   }
 }

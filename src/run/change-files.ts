@@ -28,12 +28,12 @@ export async function changeFiles(
       "invalid-option",
       `${direction}() takes the changes of a Result. A run has them if it could write, in a git checkout or on a copy.`,
     );
-  const editor = { who: changes, folder: rootFor(changes, cwd), awaitedBy: awaitingRuns() };
+  const lock = { who: changes, on: rootFor(changes, cwd), awaitedBy: awaitingRuns() };
   try {
-    await folders.enter(editor, signal);
+    await folders.acquire(lock, signal);
     signal.throwIfAborted();
-    await (await import("../workspace/apply.ts")).applyChanges(changes, editor.folder, direction, signal);
+    await (await import("../workspace/apply.ts")).applyChanges(changes, lock.on, direction, signal);
   } finally {
-    folders.leave(editor);
+    folders.release(lock);
   }
 }

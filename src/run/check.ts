@@ -32,8 +32,7 @@ export async function runCheck(
     emit({ type: "check.output", text });
   };
   emit({ type: "check.started", command: launch.redactor.redact(command), attempt });
-  const tell = (message: string): void => emit({ type: "notice", message });
-  const exitCode = await runCommand(launch, [...SHELL, command], { signal, timeoutMs, onText, tell });
+  const exitCode = await runCommand(launch, [...SHELL, command], { signal, timeoutMs, onText, emit });
   emit({ type: "check.ended", passed: exitCode === 0, exitCode });
   return { passed: exitCode === 0, attempts: attempt, exitCode, output };
 }

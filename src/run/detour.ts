@@ -1,4 +1,5 @@
 import type { AttemptOptions } from "../types.ts";
+import { pickBy } from "../util/objects.ts";
 
 const FIRST_REST_MS = 60_000;
 const LONGEST_REST_MS = 30 * 60_000;
@@ -21,13 +22,7 @@ export class Detour {
 
   /** A turn was answered: by this fallback, or else by the session's own agent. */
   answeredBy(attempt: AttemptOptions | undefined): void {
-    this.#attempt = attempt && {
-      ...attempt,
-      prompt: undefined,
-      images: undefined,
-      resume: undefined,
-      continue: undefined,
-    };
+    this.#attempt = attempt && pickBy(attempt, (_, name) => !["prompt", "images", "resume", "continue"].includes(name));
     if (attempt) return;
     this.#until = 0;
     this.#setbacks = 0;

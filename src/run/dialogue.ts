@@ -2,11 +2,10 @@ import { Conversation } from "../conversation/conversation.ts";
 import { type Exchange, exchangesIn } from "../conversation/hand-over.ts";
 import { addToJournal, readJournal } from "../conversation/journal.ts";
 import { messageOf } from "../errors.ts";
-import { Redactor } from "../events/secrets.ts";
 import type { ResolvedOptions } from "../types.ts";
 import { orNothing } from "../util/timing.ts";
-import { secretsOf, surroundings } from "../vendor/installation.ts";
 import type { RunContext } from "./context.ts";
+import { openHistory } from "./context.ts";
 import { conversationFor } from "./prepare.ts";
 
 /** All that was said in a session or a run, to whichever agents, and how much of it each one's conversation holds. */
@@ -87,17 +86,8 @@ export class Dialogue {
   }
 
   async #readPast(options: ResolvedOptions, sessionRef: string): Promise<Exchange[]> {
-    const { pool, registry, secrets } = this.#context;
-    const { spec } = registry.get(options.agent);
-    await pool.settled(sessionRef);
-    const redactor = new Redactor([
-      ...secrets,
-      ...secretsOf(await surroundings(spec, { ...options, inheritEnv: true }), options),
-    ]);
-    const past = spec.history
-      ? exchangesIn(
-          redactor.redact(await (await import("../vendor/history/index.ts")).readHistory(spec, options, sessionRef)),
-        )
+    const past = this.#context.registry.get(options.agent).spec.history
+      ? exchangesIn(await (await openHistory(this.#context, options, sessionRef)).read(sessionRef))
       : readJournal(options, sessionRef);
     // By now it also holds the turns that are known here, and the one that has just failed.
     return past.filter(({ at = "" }) => at < this.#beganAt);

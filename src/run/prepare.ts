@@ -21,6 +21,7 @@ import { locate } from "../vendor/installation.ts";
 import { readInstructions } from "../vendor/instructions.ts";
 import { packagedVersion, requireFlags } from "../vendor/probe.ts";
 import type { RunContext } from "./context.ts";
+import { openHistory } from "./context.ts";
 
 interface Request extends Continuation, Pick<LaunchInputs, "images" | "jsonSchema"> {
   /** Whether to leave the vendor alone: no probe and no catalog. */
@@ -34,21 +35,19 @@ export function requireOpen({ closed }: RunContext): void {
 
 /** The conversation that the options ask for: a new one, the one that `resume` names, or the newest for `continue`. */
 export async function conversationFor(
-  { pool, registry }: RunContext,
+  context: RunContext,
   options: ResolvedOptions,
   kind: { isSession?: boolean; hasHistory?: boolean } = {},
 ): Promise<Conversation> {
   const { agent, cwd = process.cwd(), fork } = options;
   let { resume } = options;
   if (options.continue && !resume) {
-    await pool.settled();
-    const { listConversations } = await import("../vendor/history/index.ts");
     const where = options.workspace === "copy" ? "anywhere" : "in-place";
-    resume = (await listConversations(registry.get(agent).spec, options, { limit: 1, where }))[0]?.sessionRef;
+    resume = (await (await openHistory(context, options)).list(where, 1))[0]?.sessionRef;
     if (!resume) throw new ReinsError("invalid-option", `${agent} has no stored conversation in ${cwd} to continue.`);
   }
   if (fork && !resume) throw new ReinsError("invalid-option", "fork needs resume or continue.");
-  return new Conversation(pool, { resume, fork, ...kind });
+  return new Conversation(context.pool, { resume, fork, ...kind });
 }
 
 function requireCopyable(cwd: string): void {

@@ -27,26 +27,26 @@ const PER_TURN = [
 ];
 
 /** Checks that an agent can take the session's turns, and pins where, so that a later turn never looks for the conversation elsewhere. */
-async function seat(context: RunContext, dialogue: Dialogue, given: AgentOptions, hasHistory = false) {
+async function pin(context: RunContext, dialogue: Dialogue, given: AgentOptions, hasHistory = false) {
   const full = withDefaults(context, given);
   const conversation = await dialogue.conversationFor(full, { isSession: true, hasHistory });
   const { transport, installation } = await prepare(context, full, conversation);
-  const pinned = {
-    agent: full.agent,
-    cwd: installation.cwd,
-    transport: transport.name,
+  const place = { agent: full.agent, cwd: installation.cwd, transport: transport.name };
+  dialogue.hold(full.agent, conversation);
+  const options: AgentOptions & { agent: string } = {
+    ...given,
+    ...place,
     resume: undefined,
     continue: false,
     fork: false,
   };
-  dialogue.hold(full.agent, conversation);
-  return { conversation, options: { ...given, ...pinned } as AgentOptions & { agent: string } };
+  return { conversation, options };
 }
 
 export async function openSession(context: RunContext, given: AgentOptions, isBranch = false): Promise<Session> {
   let dialogue = new Dialogue(context);
   let detour = new Detour();
-  let { conversation, options } = await seat(context, dialogue, acceptOptions(given), isBranch);
+  let { conversation, options } = await pin(context, dialogue, acceptOptions(given), isBranch);
   /** What each agent that it has left was given, for the way back. */
   const earlierOptions = new Map<string, AgentOptions>();
   const turns = new Set<ActiveRun>();
@@ -116,10 +116,10 @@ export async function openSession(context: RunContext, given: AgentOptions, isBr
     requireOwnTools(withDefaults(context, options), to.id, { ...earlier, ...next });
     const shared = to === from ? options : forAnotherVendor(options, from, to);
     const own = pickBy(earlier ?? {}, (_, name) => !(name in shared) || name === "env" || name === "home");
-    const seated = await seat(context, dialogue, { ...shared, ...own, ...withoutUndefined(next) });
+    const pinned = await pin(context, dialogue, { ...shared, ...own, ...withoutUndefined(next) });
     if (to !== from) await dialogue.putAside(from.id);
     earlierOptions.set(from.id, options);
-    ({ conversation, options } = seated);
+    ({ conversation, options } = pinned);
     detour = new Detour();
   }
 

@@ -1,22 +1,22 @@
 import { couldWrite } from "../launch/posture.ts";
 import type { Changes, ResolvedOptions } from "../types.ts";
+import type { Lock } from "../util/locks.ts";
 import { resolveCwd } from "../vendor/installation.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { RunContext } from "./context.ts";
-import type { Editor } from "./folder-turns.ts";
 
-export interface Worker extends Omit<Editor, "folder"> {
+export interface Worker extends Omit<Lock, "on"> {
   signal: AbortSignal;
   tell(message: string): void;
   /** Holds a session's copy from one turn to the next. */
   session?: { workspace(): Workspace | undefined; keep(workspace: Workspace): void };
 }
 
-/** One run's hold on the files that it works on: its turn at a folder, or a copy. A run that only reads in place needs none. */
+/** One run's hold on the files that it works on: a lock on a folder, or a copy. A run that only reads in place needs none. */
 export class Workplace {
   readonly #context: RunContext;
   readonly #worker: Worker;
-  #editor: Editor | undefined;
+  #lock: Lock | undefined;
   #workspace: Workspace | undefined;
   #hasBegun = false;
 
@@ -44,20 +44,15 @@ export class Workplace {
       const folder = resolveCwd(options.cwd);
       const onWait = (): void =>
         tell(`Waiting for another run to finish editing ${folder}. With workspace: "copy" they run at once.`);
-      this.#editor = { who, awaitedBy, folder };
-      hasWaited = await this.#context.folders.enter(this.#editor, signal, onWait);
+      this.#lock = { who, awaitedBy, on: folder };
+      hasWaited = await this.#context.folders.acquire(this.#lock, signal, onWait);
     }
     const kept = session?.workspace();
     const workspace = kept?.suits(options) ? kept : new (await import("../workspace/workspace.ts")).Workspace(options);
     if (wantsCopy && !workspace.isCopy) {
       const holder = session && !kept ? "session" : "run";
-      await workspace.takeCopy(this.#context.config.copies, {
-        holder,
-        conversation,
-        isAwaited: awaitedBy.length > 0,
-        signal,
-        tell,
-      });
+      const isAwaited = awaitedBy.length > 0;
+      await workspace.takeCopy(this.#context.config.copies, { holder, conversation, isAwaited, signal, tell });
       if (holder === "session") session?.keep(workspace);
     }
     this.#workspace = workspace;
@@ -89,8 +84,7 @@ export class Workplace {
         `The changes have no patch. ${changes.incomplete}${changes.copy ? ` They are kept in ${changes.copy}.` : ""}`,
       );
     if (workspace !== this.#worker.session?.workspace()) workspace?.close();
-    if (this.#editor) this.#context.folders.leave(this.#editor);
-    this.#editor = undefined;
+    this.#context.folders.release(this.#lock);
     this.#workspace = undefined;
     this.#hasBegun = false;
     return changes;

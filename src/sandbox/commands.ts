@@ -7,6 +7,7 @@ import { ownTemp } from "../launch/files.ts";
 import type { Launch } from "../launch/launch.ts";
 import { makeScratch, removeScratch } from "../process/owner.ts";
 import { runToEnd } from "../process/run-to-end.ts";
+import type { EventBody } from "../types.ts";
 import { copyAround } from "../util/copies.ts";
 import { makePrivateFolder } from "../util/files.ts";
 import { gitOutput, inertGitEnv } from "../util/git.ts";
@@ -27,7 +28,7 @@ export interface CommandControls {
   timeoutMs: number;
   /** Hears its standard output and error as they come, masked. */
   onText(text: string): void;
-  tell(message: string): void;
+  emit(event: EventBody): void;
 }
 
 /** The OS sandbox for the commands that Reins runs for a launch, if they need one. `what` names them in a refusal. */
@@ -102,7 +103,7 @@ async function confinementOf(
 export async function runCommand(
   launch: Launch,
   line: string[],
-  { signal, timeoutMs, onText, tell }: CommandControls,
+  { signal, timeoutMs, onText, emit }: CommandControls,
 ): Promise<number | null> {
   const { cwd } = launch.installation;
   const sandbox = await commandSandbox(launch, "This command");
@@ -128,15 +129,10 @@ export async function runCommand(
       const text = mask(piece);
       if (text) onText(text);
     };
-    const exitCode = await runToEnd(confinement ? sandbox.wrap(command, confinement, dir) : command, {
-      cwd,
-      env,
-      signal,
-      timeoutMs,
-      onText: pass,
-    });
+    const confined = confinement ? sandbox.wrap(command, confinement, dir) : command;
+    const exitCode = await runToEnd(confined, { cwd, env, signal, timeoutMs, onText: pass });
     pass();
-    for (const message of (await disarm?.().catch(ignore)) ?? []) tell(message);
+    for (const message of (await disarm?.().catch(ignore)) ?? []) emit({ type: "notice", message });
     return exitCode;
   } finally {
     removeScratch(dir);

@@ -32,16 +32,3 @@ export function excerpt({ size, read }: Source, limit: number): Excerpt {
   const note = `\n[… truncated: ${omittedBytes} of ${size} bytes left out here …]\n`;
   return { text: decode(head.subarray(0, headEnd)) + note + decode(tail.subarray(tailStart)), omittedBytes };
 }
-
-/** Splits `total` so that small items stay whole and the large ones get equal parts of the rest. */
-export function shareOut(sizes: number[], total: number): number[] {
-  const shares = [...sizes];
-  const smallestFirst = [...sizes.entries()].sort(([, a], [, b]) => a - b);
-  let left = total;
-  for (const [rank, [index, size]] of smallestFirst.entries()) {
-    const share = Math.min(size, Math.floor(left / (sizes.length - rank)));
-    shares[index] = share;
-    left -= share;
-  }
-  return shares;
-}

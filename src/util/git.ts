@@ -29,26 +29,10 @@ const COMMANDS: [RegExp, string][] = [
   [/^diff\.(external|.*\.command)$/, ""],
 ];
 
-const LIMITS = { maxBuffer: 256 * MiB, timeout: 60_000, windowsHide: true };
-
 export function gitProgram(cwd: string): string {
   const program = findProgram("git", cwd);
   if (!program) throw new ReinsError("not-found", "git is not on PATH. Install it, in version 2.32 or newer.");
   return program;
-}
-
-async function run(cwd: string, args: string[], env: Env): Promise<string> {
-  const { execa } = await import("execa");
-  return (
-    await execa(gitProgram(cwd), args, {
-      ...LIMITS,
-      cwd,
-      env,
-      extendEnv: false,
-      stdin: "ignore",
-      stripFinalNewline: false,
-    })
-  ).stdout;
 }
 
 /** The names of the checkout's own settings. Git is asked only when they may hold a command. */
@@ -57,20 +41,15 @@ async function localSettings(root: string): Promise<string[]> {
   const hasModules = existsSync(join(root, ".git/modules"));
   if (!hasModules && existsSync(plain) && !/filter|diff|include|worktreeconfig/i.test(readFileSync(plain, "latin1")))
     return [];
-  const list = (...args: string[]): Promise<string> =>
-    run(root, ["config", "--list", "--name-only", "--includes", "-z", ...args], process.env).catch(() => "");
-  const modules = hasModules
-    ? await tinyglobby().glob("**/config", {
-        cwd: join(root, ".git/modules"),
-        absolute: true,
-        ignore: "**/objects/**",
-      })
-    : [];
-  const lists = await Promise.all([
-    list("--local"),
-    list("--worktree"),
-    ...modules.map((file) => list("--file", file)),
-  ]);
+  const list = async (scope: string[]): Promise<Buffer> =>
+    runGit(gitProgram(root), ["config", "--list", "--name-only", "--includes", "-z", ...scope], {
+      cwd: root,
+      env: process.env,
+    });
+  const search = { cwd: join(root, ".git/modules"), absolute: true, ignore: "**/objects/**" };
+  const modules = hasModules ? await tinyglobby().glob("**/config", search) : [];
+  const scopes = [["--local"], ["--worktree"], ...modules.map((file) => ["--file", file])];
+  const lists = await Promise.all(scopes.map((scope) => list(scope).catch(() => "")));
   return [...new Set(lists.join("").split("\0"))];
 }
 
@@ -102,35 +81,23 @@ async function ownGitEnv(cwd: string): Promise<Env> {
 
 /** Runs git with nothing of the checkout executed. Give `diff` the flags `--no-ext-diff --no-textconv`. */
 export async function git(cwd: string, args: string[]): Promise<string> {
-  return run(cwd, args, await ownGitEnv(cwd));
+  const { execa } = await import("execa");
+  const limits = { maxBuffer: 256 * MiB, timeout: 60_000 };
+  const settings = { cwd, env: await ownGitEnv(cwd), extendEnv: false, stripFinalNewline: false, ...limits };
+  return (await execa(gitProgram(cwd), args, { ...settings, stdin: "ignore" })).stdout;
 }
 
+type GitCall = { cwd: string; env: Env; input?: Buffer; maxBuffer?: number };
+
 /** Runs git as it is told. Without execa, since it is on the path of warm runs, where a millisecond counts. */
-export function runGit(
-  program: string,
-  args: string[],
-  {
-    input,
-    maxBuffer = Number.POSITIVE_INFINITY,
-    ...place
-  }: { cwd: string; env: Env; input?: Buffer; maxBuffer?: number },
-): Promise<Buffer> {
-  const running = promisify(execFile)(program, args, {
-    ...place,
-    maxBuffer,
-    encoding: "buffer",
-    windowsHide: true,
-    timeout: 10 * LIMITS.timeout,
-  });
+export function runGit(program: string, args: string[], { input, ...call }: GitCall): Promise<Buffer> {
+  const limits = { maxBuffer: call.maxBuffer ?? Number.POSITIVE_INFINITY, timeout: 10 * 60_000 };
+  const running = promisify(execFile)(program, args, { ...call, ...limits, encoding: "buffer", windowsHide: true });
   running.child.stdin?.on("error", ignore).end(input);
   return running.then(({ stdout }) => stdout);
 }
 
 /** As `git`, for a warm run. */
-export async function gitOutput(
-  cwd: string,
-  args: string[],
-  { env, input }: { env?: Env; input?: Buffer } = {},
-): Promise<Buffer> {
+export async function gitOutput(cwd: string, args: string[], { env, input }: Partial<GitCall> = {}): Promise<Buffer> {
   return runGit(gitProgram(cwd), args, { cwd, input, env: { ...(await ownGitEnv(cwd)), ...env } });
 }

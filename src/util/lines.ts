@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import type { Readable, Writable } from "node:stream";
+import type { Readable } from "node:stream";
 import { MiB } from "./text.ts";
 
 export interface LineOptions {
@@ -53,31 +52,4 @@ export async function readLines(
   const lines = lineSplitter(onLine, options);
   for await (const chunk of stream.setEncoding("utf8")) lines.write(chunk);
   lines.end();
-}
-
-/** Joins what is written in one go: a write for each of a million events costs more than reading them. */
-export function joinedWriter(output: Writable): (text: string) => void {
-  let pending = "";
-  const flush = (): void => {
-    output.write(Buffer.from(pending));
-    pending = "";
-  };
-  return (text) => {
-    if (!pending) queueMicrotask(flush);
-    pending += text;
-  };
-}
-
-const MOST_UNWRITTEN = 4 * MiB;
-
-/** A `pace` for runs whose events go to `output`. */
-export function paceOf(output: Writable): () => Promise<unknown> | undefined {
-  let drained: Promise<unknown> | undefined;
-  const forget = (): void => {
-    drained = undefined;
-  };
-  return () => {
-    if (output.writableLength > MOST_UNWRITTEN) drained ??= once(output, "drain").then(forget, forget);
-    return drained;
-  };
 }

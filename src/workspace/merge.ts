@@ -104,12 +104,8 @@ export async function merge(
     .map((path) => ({ path, from: now.get(path)?.version, to: merged.get(path), stats: stats.get(path) }))
     .filter(({ from, to }) => !isSame(from, to));
   const removed = new Set(steps.flatMap(({ path, to }) => (to ? [] : path)));
-  const blocked = steps.filter(({ path, from }) => !from && isBlocked(root, path, removed));
-  if (blocked.length > 0)
-    throw conflict(
-      blocked.map(({ path }) => path),
-      direction,
-    );
+  const blocked = steps.flatMap(({ path, from }) => (!from && isBlocked(root, path, removed) ? path : []));
+  if (blocked.length > 0) throw conflict(blocked, direction);
   // Removals come first, since a new folder may take a file's name.
   return steps.sort((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
 }

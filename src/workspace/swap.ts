@@ -134,12 +134,8 @@ export async function swap(
       journalIn(folder),
       JSON.stringify({ ...journal, steps: steps.map(({ stats: _, ...step }) => step) }),
     );
-    const overtaken = steps.filter(isOvertaken);
-    if (overtaken.length > 0)
-      throw conflict(
-        overtaken.map(({ path }) => path),
-        direction,
-      );
+    const overtaken = steps.filter(isOvertaken).map(({ path }) => path);
+    if (overtaken.length > 0) throw conflict(overtaken, direction);
     hasBegun = true;
     for (const [at, { path, to }] of steps.entries()) {
       if (to) put(root, path, `new-${at}`);

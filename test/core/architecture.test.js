@@ -19,7 +19,7 @@ const LAYERS = [
   "conversation",
   "run",
   "reins.ts",
-  "index.ts admin.ts admin-changes.ts",
+  "index.ts about.ts admin.ts admin-changes.ts",
   "testing",
   "verify docs",
   "frontends",
@@ -30,11 +30,13 @@ const sources = (folder) =>
     .filter((name) => /\.tsx?$/.test(name) && !name.includes(".gen."))
     .map((name) => ({ path: join(folder, name), text: readFileSync(join(ROOT, folder, name), "utf8") }));
 
-/** Generated files are data, and import nothing. */
-const importsOf = ({ path, text }) =>
-  [...text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
-    .map(([, name]) => relative(ROOT, join(ROOT, dirname(path), name)))
-    .filter((name) => !name.includes(".gen."));
+const allImportsOf = ({ path, text }) =>
+  [...text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, name]) =>
+    relative(ROOT, join(ROOT, dirname(path), name)),
+  );
+
+/** Generated files are data, and import nothing, so they belong to no layer. */
+const importsOf = (file) => allImportsOf(file).filter((name) => !name.includes(".gen."));
 
 function goesUp(from, to) {
   const [own, other] = [from, to].map((path) => path.split("/")[1]);
@@ -55,7 +57,7 @@ test("imports run one way", () => {
 
 test("a plugin imports only the plugin interface", () => {
   const outside = sources("plugins").flatMap((file) =>
-    importsOf(file).filter((to) => !to.startsWith(`${file.path.split("/").slice(0, 2).join("/")}/`)),
+    allImportsOf(file).filter((to) => !to.startsWith(`${file.path.split("/").slice(0, 2).join("/")}/`)),
   );
   expect([...new Set(outside)]).toEqual(["src/plugin.ts"]);
 });
@@ -80,12 +82,12 @@ test("no vendor is named in src/, the list of plugins and help examples aside", 
 
 test("a front end uses the public entry points, the command's own parts and plain utilities", () => {
   const isOpen = (path) =>
-    /^src\/((index|api|types|errors|admin|admin-changes)\.ts|(frontends|util|testing)\/|(verify|docs)\/(index|doctor|report)\.ts)/.test(
+    /^src\/((index|about|api|types|errors|admin|admin-changes)\.ts|(frontends|util|testing)\/|(verify|docs)\/(index|doctor|report)\.ts)/.test(
       path,
     );
   expect(isOpen("src/config/load.ts")).toBe(false);
   const reaching = sources("src/frontends").flatMap((file) =>
-    importsOf(file).flatMap((to) => (isOpen(to) ? [] : `${file.path} → ${to}`)),
+    allImportsOf(file).flatMap((to) => (isOpen(to) ? [] : `${file.path} → ${to}`)),
   );
   expect(reaching).toEqual([]);
 });

@@ -3,9 +3,9 @@ import { readdirSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readContext, renderAttachment } from "../../src/frontends/mcp/context.ts";
+import { readContext, renderAttachment, shareOut } from "../../src/frontends/mcp/context.ts";
 import { Policy } from "../../src/frontends/server/policy.ts";
-import { excerpt, shareOut, textSource } from "../../src/util/excerpt.ts";
+import { excerpt, textSource } from "../../src/util/excerpt.ts";
 import { checkout, git, scratch, writeFiles } from "../support/index.js";
 
 const read = (cwd, ...refs) => readContext(new Policy({ config: {} }, { cwd }), refs);

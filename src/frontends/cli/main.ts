@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
+import { VERSION } from "../../about.ts";
 import { messageOf, ReinsError } from "../../errors.ts";
-import { VERSION } from "../../spec/builtin.gen.ts";
 import { addExample } from "./flags.ts";
 import { EXIT, paint, printJson } from "./output.ts";
 

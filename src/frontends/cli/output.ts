@@ -1,7 +1,7 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { DryRun, Usage } from "../../types.ts";
-import { joinedWriter, paceOf } from "../../util/lines.ts";
 import { jsonEscape, printable } from "../../util/text.ts";
+import { joinedWriter, paceOf } from "../writing.ts";
 
 export const EXIT = { completed: 0, failed: 1, refused: 2, timeout: 124, cancelled: 130, brokenPipe: 141 } as const;
 

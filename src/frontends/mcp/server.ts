@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type CallToolResult, McpServer, type ServerContext, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { VERSION } from "../../about.ts";
 import type { Reins } from "../../api.ts";
-import { VERSION } from "../../spec/builtin.gen.ts";
 import type { Flags } from "../cli/flags.ts";
 import { describeError } from "../server/errors.ts";
 import { MAX_REQUEST_BYTES } from "../server/options.ts";

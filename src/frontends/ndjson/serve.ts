@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import type { Reins } from "../../api.ts";
-import { joinedWriter, lineSplitter, paceOf } from "../../util/lines.ts";
+import { lineSplitter } from "../../util/lines.ts";
 import { describeError } from "../server/errors.ts";
 import { MAX_REQUEST_BYTES } from "../server/options.ts";
 import type { Policy } from "../server/policy.ts";
 import { Toolbox } from "../server/toolbox.ts";
 import { TOOLS } from "../server/tools.ts";
+import { joinedWriter, paceOf } from "../writing.ts";
 import { Asks } from "./asks.ts";
 import { badFrame, type InboundFrame, type OutboundFrame, PROTOCOL, readFrame, writeFrame } from "./frames.ts";
 import { scheduleTool } from "./schedule.ts";

@@ -1,7 +1,7 @@
 // The run options that a remote caller may set. An option that is not named here is refused.
 import { z } from "zod";
+import { OPTION_SCHEMAS } from "../../about.ts";
 import type { RunOptions } from "../../index.ts";
-import { OPTION_SCHEMAS } from "../../spec/builtin.gen.ts";
 
 /** The most that one request to a server may hold. */
 export const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
