@@ -1,6 +1,6 @@
 // Bundles the package into dist/. With --types it also writes the declarations.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import esbuild from "esbuild";
 import { generate } from "./generate.mjs";
@@ -17,8 +17,30 @@ const forNode = {
 /** Loading these file by file would slow the command's start. They stay dependencies, so that `npm audit` sees them. */
 const IN_COMMAND = ["#libraries", "commander", "p-queue", "strip-json-comments", "yocto-spinner"];
 
-const bundleLibrary = () =>
-  esbuild.build({
+/** Every run needs these, and what they import. */
+const CORE = join(root, "src/reins.ts");
+
+/** esbuild cuts a chunk for each set of entry points that share code. When all import the core, it stays one file. */
+const inOneChunk = (entryPoints) => ({
+  name: "core-in-one-chunk",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      entryPoints.includes(path)
+        ? { loader: "ts", contents: `${readFileSync(path, "utf8")}import ${JSON.stringify(CORE)};` }
+        : undefined,
+    ),
+});
+
+/** An `import` of one of Node's own modules also loads all that the module would load on demand. */
+const withPlainBuiltins = (text) =>
+  text.replace(
+    /^import (\{[^}]*\}) from ("node:[^"]+");$/gm,
+    (_, names, module) => `const ${names.replaceAll(" as ", ": ")} = process.getBuiltinModule(${module});`,
+  );
+
+/** Each file that Node must find and link costs about a millisecond at every start. */
+async function bundleLibrary() {
+  const settings = {
     ...forNode,
     entryPoints: {
       index: "src/index.ts",
@@ -29,7 +51,16 @@ const bundleLibrary = () =>
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     splitting: true,
-  });
+    write: false,
+  };
+  // What is loaded on first use counts as an entry point too.
+  const { outputs } = (await esbuild.build(settings)).metafile;
+  const entryPoints = Object.values(outputs).flatMap(({ entryPoint }) => (entryPoint ? join(root, entryPoint) : []));
+  const result = await esbuild.build({ ...settings, plugins: [inOneChunk(entryPoints)] });
+  mkdirSync(join(root, "dist/chunks"), { recursive: true });
+  for (const { path, text } of result.outputFiles) writeFileSync(path, withPlainBuiltins(text));
+  return result;
+}
 
 /** One CommonJS file, which starts in far less time than modules do. Its parts are still evaluated only on first use. */
 const bundleCommand = () =>

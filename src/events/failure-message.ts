@@ -32,12 +32,12 @@ const WORDING: Record<ErrorKind, [happened: string, next: string]> = {
   unknown: ["failed", "Try again, and look at its standard error if it fails the same way"],
 };
 
-/** What vendors put around the provider's words, and what was true only while they were retrying. */
+/** What vendors put around the provider's words, and what was true only while they were retrying. In ASCII, which loads faster. */
 const CLUTTER = [
   /^\s+at .*$/gm,
   /^\S*\d\d:\d\d:\d\d\S* +(ERROR|WARN)\b/,
   /\[(log_|Retry )[^\]\n]*\]|\bReconnecting\.\.\. \d+\/\d+|\bAttempt \d+ failed( with status \d+)?\.?/g,
-  /[-;·]? ?\bretrying(( in| after) ~?\d[\d.]* ?(ms|s|seconds?)\b| with backoff|, \d+ attempts? remaining| after)?( \(attempt [^)\n]*\))?(\.{3}|[…:.])?/gi,
+  /[-;\xb7]? ?\bretrying(( in| after) ~?\d[\d.]* ?(ms|s|seconds?)\b| with backoff|, \d+ attempts? remaining| after)?( \(attempt [^)\n]*\))?(\.{3}|[\u2026:.])?/gi,
   /^(\W*(Internal error|API Error|\w*Error|session\/prompt|Request failed) ?:)+/i,
 ];
 
@@ -59,7 +59,7 @@ export function plainWords(said: string): string {
   const text = withoutJson(printable(said.slice(0, 16_384)));
   const bare = CLUTTER.reduce((rest, clutter) => rest.replace(clutter, " "), text)
     .replace(/\s+/g, " ")
-    .replace(/^[\s:.,·-]+|[\s:.,·-]+$/g, "")
+    .replace(/^[\s:.,\xb7-]+|[\s:.,\xb7-]+$/g, "")
     .replace(/^\(([^()]*)\)$|^([^[]*)\]$|^"([^"]*)"$/, "$1$2$3")
     .replace(/\.+(?=$|,)/g, "");
   return bare.length > LONGEST_QUOTE ? `${bare.slice(0, LONGEST_QUOTE)}…` : bare;

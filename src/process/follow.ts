@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import { closeSync, openSync, readSync } from "node:fs";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -11,18 +11,18 @@ export function followFile(path: string, finished: Promise<unknown>): Readable {
     isFinished = true;
   });
   async function* pieces(): AsyncGenerator<Buffer> {
-    const file = await open(path);
+    const file = openSync(path, "r");
     const buffer = Buffer.allocUnsafe(256 * 1024);
     try {
       while (true) {
         const wasFinished = isFinished;
-        const { bytesRead } = await file.read(buffer, 0, buffer.length);
+        const bytesRead = readSync(file, buffer);
         if (bytesRead > 0) yield Buffer.from(buffer.subarray(0, bytesRead));
         else if (wasFinished) return;
         else await sleep(POLL_MS);
       }
     } finally {
-      await file.close();
+      closeSync(file);
     }
   }
   return Readable.from(pieces(), { objectMode: false });

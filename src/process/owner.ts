@@ -1,12 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdtempSync, readlinkSync, realpathSync } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { existsSync, mkdtempSync, readdir, readlinkSync, realpathSync } from "node:fs";
 import type { Socket } from "node:net";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { digest } from "../util/objects.ts";
-import { ignore } from "../util/timing.ts";
+import { ignore, orNothing } from "../util/timing.ts";
 import { clearLeftovers, folderPrefix, markPrefix, removeFolder } from "./leftovers.ts";
 import { REAPER } from "./reaper.gen.ts";
 
@@ -30,8 +29,8 @@ export function isOwnerAlive(ownerId: string): boolean {
 }
 
 /** Clears up after hosts that were killed together with their watchdog. */
-async function sweep(folder: string): Promise<void> {
-  for (const name of await readdir(folder)) {
+function sweep(folder: string, names: string[] = []): void {
+  for (const name of names) {
     const ownerId = /^reins-(\w+_\d+_\w+)-/.exec(name)?.[1];
     if (ownerId && !isOwnerAlive(ownerId)) clearLeftovers(ownerId, folder);
   }
@@ -76,7 +75,7 @@ function guardOwner(): string {
     if (folders.size > 0) clearLeftovers(OWNER_ID, folder);
     if (watchdog?.pid) watchdog.kill("SIGKILL");
   });
-  sweep(folder).catch(ignore);
+  readdir(folder, (_, names) => orNothing(() => sweep(folder, names)));
   return folder;
 }
 

@@ -15,17 +15,24 @@ export interface ProcessInfo {
 const readProc = (pid: string, name: string): string =>
   orNothing(() => readFileSync(`/proc/${pid}/${name}`, "utf8")) ?? "";
 
-function* listLinux(): Generator<ProcessInfo> {
-  for (const pid of readdirSync("/proc")) {
-    const stat = /^\d/.test(pid) ? readProc(pid, "stat") : "";
-    const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+function statusOf(pid: string): string[] {
+  const stat = readProc(pid, "stat");
+  const [state = "", parent = "", group = "", ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
+  return [state, parent, group, rest[16] ?? ""];
+}
+
+/** With `isOwn`, the environment of what is older than this process is not read, since it cannot hold a mark of ours. */
+function* listLinux(isOwn: boolean): Generator<ProcessInfo> {
+  const since = isOwn ? Number(statusOf("self")[3]) : 0;
+  for (const pid of readdirSync("/proc").filter((name) => /^\d/.test(name))) {
+    const [state, parent, group, started = ""] = statusOf(pid);
     if (!state || state === "Z") continue;
     yield {
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
-      started: rest[16] ?? "",
-      environment: () => readProc(pid, "environ"),
+      started,
+      environment: () => (Number(started) < since ? "" : readProc(pid, "environ")),
     };
   }
 }
@@ -70,7 +77,7 @@ export type Sweep<T> = Generator<undefined, T>;
 export function* findTree(mark: string, group?: number, earlier: ProcessInfo[] = []): Sweep<ProcessInfo[]> {
   const [all, members]: [ProcessInfo[], ProcessInfo[]] = [[], []];
   try {
-    for (const each of process.platform === "linux" ? listLinux() : listWithPs()) {
+    for (const each of process.platform === "linux" ? listLinux(group !== undefined) : listWithPs()) {
       all.push(each);
       const wasSeen = earlier.some(({ pid, started }) => pid === each.pid && started === each.started);
       if (each.group === group || wasSeen || each.environment().includes(mark)) members.push(each);
