@@ -61,6 +61,8 @@ export interface Reins extends AsyncDisposable {
   usageLimits(): Promise<UsageLimits[]>;
   /** A stored conversation. `raw: false` leaves out the vendor's own records, which saves memory. */
   history(options: AgentOptions & { sessionRef: string; raw?: boolean }): Promise<HistoryMessage[]>;
+  /** The same messages one at a time, for a conversation that is too long to hold. */
+  messages(options: AgentOptions & { sessionRef: string; raw?: boolean }): AsyncIterable<HistoryMessage>;
   /** The stored conversations of `cwd`, newest first. */
   conversations(options?: AgentOptions & { limit?: number }): Promise<ConversationInfo[]>;
   /** Makes a run's changes in its checkout, merged with later edits. All or nothing: it rejects as `conflict`. */

@@ -129,6 +129,9 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     usageLimits: usageLimits as Reins["usageLimits"],
     history: async ({ sessionRef, raw = true, ...call }) =>
       (await openHistory(context, resolve(call)[1])).read(sessionRef, raw),
+    async *messages({ sessionRef, raw = true, ...call }) {
+      yield* (await openHistory(context, resolve(call)[1])).stream(sessionRef, raw);
+    },
     conversations: async ({ limit, ...call } = {}) =>
       (await openHistory(context, resolve(call)[1])).list("anywhere", limit),
     apply: (changes, settings) => changeFiles(context, changes, "apply", settings),

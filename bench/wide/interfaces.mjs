@@ -85,7 +85,13 @@ async function ui({ reins, task, agent }) {
   const client = {
     async run(prompt) {
       const log = await logOf(await ask("/chat", { prompt, settings: { agent } }));
-      return log.at(-1).error?.message ?? log.findLast(({ type }) => type === "message").text;
+      return (
+        log.at(-1).error?.message ??
+        log
+          .findLast(({ type }) => type === "message")
+          .text.split(" ")
+          .at(-1)
+      );
     },
     history: async (sessionRef) =>
       (await logOf(await ask("/resume", { agent, sessionRef }))).filter(

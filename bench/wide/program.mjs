@@ -12,7 +12,8 @@ const clients = {
       if (task.events) await Array.fromAsync(started.events, () => {});
       return answerOf(await started.done());
     }
-    return { ...reins, run, history: (sessionRef) => reins.history({ sessionRef }) };
+    const history = (sessionRef) => Array.fromAsync(reins.messages({ sessionRef }), () => {});
+    return { ...reins, run, history };
   },
   async "ai-sdk"() {
     const [{ agentModel }, { generateText }] = await Promise.all([import("../../dist/ai-sdk.js"), import("ai")]);

@@ -1,4 +1,5 @@
 import type { FinishReason } from "../transport.ts";
+import { inOnePiece } from "../util/text.ts";
 
 /** What a reader of the text is told: first what is taken back from its end, then what is added. */
 export interface TextListener {
@@ -6,6 +7,7 @@ export interface TextListener {
   add(text: string, delta: boolean): void;
 }
 
+const MOST_JOINED = 4096;
 const CONTINUED: unknown[] = ["output-limit", "incomplete", "unknown"] satisfies FinishReason[];
 
 /**
@@ -28,7 +30,8 @@ export class Answer {
   #carried = "";
   /** The current message: its blocks that were sent whole, and the deltas after them. */
   #blocks = "";
-  #deltas = "";
+  #olderDeltas = "";
+  #newestDeltas = "";
   /** Deltas ahead of the last tool call, which a vendor may still repeat whole. */
   #beforeCall = "";
   #lastWithdrawn = "";
@@ -51,9 +54,19 @@ export class Answer {
     return this.#blocks + this.#deltas;
   }
 
+  get #deltas(): string {
+    return this.#olderDeltas + this.#newestDeltas;
+  }
+
+  set #deltas(text: string) {
+    this.#olderDeltas = text;
+    this.#newestDeltas = "";
+  }
+
   delta(text: string, id?: string): void {
     if (!this.#enter(id)) return;
-    this.#deltas += text;
+    this.#newestDeltas += text;
+    if (this.#newestDeltas.length > MOST_JOINED) this.#deltas = this.#olderDeltas + inOnePiece(this.#newestDeltas);
     this.#listener.add(text, true);
   }
 

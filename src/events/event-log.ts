@@ -1,14 +1,14 @@
 import type { AgentEvent, EventBody } from "../types.ts";
 import { notify, orNothing } from "../util/timing.ts";
 
-const PAGE_EVENTS = 10_000;
+const PAGE_EVENTS = 500;
 
 /** Few runs need it, and to load it would slow every start. */
 const zlib = () => process.getBuiltinModule("node:zlib");
 
-/** A plugin's own record may be no JSON. */
+/** Copied out of zlib's larger buffer. A plugin's own record may be no JSON. */
 const packed = (events: AgentEvent[]): Buffer | AgentEvent[] =>
-  orNothing(() => zlib().deflateRawSync(JSON.stringify(events), { level: 1 })) ?? events;
+  orNothing(() => Buffer.from(zlib().deflateRawSync(JSON.stringify(events), { level: 1 }))) ?? events;
 
 /** A run's events, for any number of readers, each from the first. */
 export class EventLog implements AsyncIterable<AgentEvent> {

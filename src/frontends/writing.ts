@@ -3,15 +3,20 @@ import type { Writable } from "node:stream";
 import { MiB } from "../util/text.ts";
 
 /** Joins what is written in one go: a write for each of a million events costs more than reading them. */
-export function joinedWriter(output: Writable): (text: string) => void {
+export function joinedWriter(output: Writable): (piece: string | Buffer) => void {
   let pending = "";
   const flush = (): void => {
-    output.write(Buffer.from(pending));
+    if (pending) output.write(Buffer.from(pending));
     pending = "";
   };
-  return (text) => {
-    if (!pending) queueMicrotask(flush);
-    pending += text;
+  return (piece) => {
+    if (typeof piece === "string") {
+      if (!pending) queueMicrotask(flush);
+      pending += piece;
+      return;
+    }
+    flush();
+    output.write(piece);
   };
 }
 

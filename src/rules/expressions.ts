@@ -45,6 +45,8 @@ function field(keys: string[]): (value: unknown) => unknown {
   };
 }
 
+export const compileField = (path: string): ((value: unknown) => unknown) => field(keysOf(path));
+
 export function compileMatch(pattern: unknown): Matcher {
   if (pattern === null) return isAbsent;
   if (pattern === "$any") return (value) => !isAbsent(value);
@@ -63,7 +65,7 @@ export function compileMatch(pattern: unknown): Matcher {
         if (typeof inner !== "number") throw new ExpressionError("expected a number");
         return (value) => typeof value === "number" && value >= inner;
       }
-      const [get, matches] = [field(keysOf(key)), compileMatch(inner)];
+      const [get, matches] = [compileField(key), compileMatch(inner)];
       // The commonest test, spared a call.
       if (typeof inner === "string" && inner !== "$any") return (value) => get(value) === inner;
       return (value) => matches(get(value));

@@ -10,7 +10,7 @@ import { escapeRegex, MiB, parseJson, printable } from "../util/text.ts";
 
 type OnRecord = (record: unknown, source: string) => void;
 
-function parseRecord(line: string): unknown {
+export function parseRecord(line: string): unknown {
   // A failed parse is slow, so plain text is not tried.
   if (line.charCodeAt(0) === 123) return parseJson(line) ?? parseJson(stripVTControlCharacters(line));
   const bare = stripVTControlCharacters(line).trim();

@@ -1,6 +1,6 @@
 import type { Emit, Rule, SideFile, TransportSpec } from "../spec/schema.gen.ts";
 import { type Fields, isRecord, itemsOf, memoize, pickBy } from "../util/objects.ts";
-import { compileCondition, compileMatch, compilePath, compileValue, within } from "./expressions.ts";
+import { compileCondition, compileField, compileMatch, compilePath, compileValue, within } from "./expressions.ts";
 
 /** What a rule gives: its `emit` with the values filled in, or its `end`. A vendor's values may be of any type. */
 export type Emitted = Omit<Emit, "type"> & { type: Emit["type"] | "end" };
@@ -30,33 +30,43 @@ export function compileRule(rule: Rule): Ruleset {
   return (record, sink) => applies(record) && fire(record, undefined, sink, 0);
 }
 
-/** The strings of which a rule's `when` demands one at `key`, or nothing if other values may pass. */
-function demanded({ when }: Rule, key: string): unknown[] | undefined {
-  const choices = [isRecord(when) ? when[key] : undefined].flat();
+/** The strings of which a rule's `when` demands one at `path`, or nothing if other values may pass. */
+function demanded({ when }: Rule, path: string): unknown[] | undefined {
+  const choices = [isRecord(when) && !path.startsWith("$") ? when[path] : undefined].flat();
   return choices.every((choice) => typeof choice === "string" && choice !== "$any") ? choices : undefined;
 }
 
-export const compileRules: (rules: Rule[]) => Ruleset = memoize((rules) => {
-  // Most rules test the same field first, so a record meets only those that its value there leaves possible.
-  const key =
-    Object.keys(rules.find(({ when }) => isRecord(when))?.when ?? {}).find((name) => /^\w+$/.test(name)) ?? "";
-  const demands = rules.map((rule) => demanded(rule, key));
-  const compiled = rules.map((rule, index) => {
-    // The look-up below has made this test already.
-    const when = demands[index] ? pickBy(rule.when as Fields, (_, name) => name !== key) : rule.when;
-    return within(index, () => compileRule({ ...rule, when }));
-  });
-  const possible = (value: unknown): Ruleset[] =>
-    compiled.filter((_, index) => demands[index]?.includes(value) ?? true);
-  const byValue = new Map(demands.flat().map((value) => [value, possible(value)]));
-  const others = possible(undefined);
+function inOrder(rules: Ruleset[]): Ruleset {
   return (record, sink) => {
     let matched = false;
-    for (const rule of byValue.get((record as Fields | undefined)?.[key]) ?? others)
-      matched = rule(record, sink) || matched;
+    for (const rule of rules) matched = rule(record, sink) || matched;
     return matched;
   };
-});
+}
+
+/** A field that several rules test is looked up once, and a record meets only those that its value leaves possible. */
+function branching(rules: Rule[]): Ruleset {
+  const paths = rules.flatMap(({ when }) => (isRecord(when) ? Object.keys(when) : []));
+  const path = paths.find((each) => rules.filter((rule) => demanded(rule, each)).length > 1);
+  if (path === undefined) return inOrder(rules.map(compileRule));
+  const givenValue = (value: unknown, rule: Rule): Rule | [] => {
+    const choices = demanded(rule, path);
+    if (!choices) return rule;
+    return choices.includes(value) ? { ...rule, when: pickBy(rule.when as Fields, (_, key) => key !== path) } : [];
+  };
+  const values = [...new Set(rules.flatMap((rule) => demanded(rule, path) ?? []))];
+  const get = compileField(path);
+  // Each is compiled when a record first takes it. The first is for any other value.
+  const branches = Array<Ruleset | undefined>(values.length + 1).fill(undefined);
+  return (record, sink) => {
+    // Not a Map, which would have to hash each record's text.
+    const at = values.indexOf(get(record)) + 1;
+    branches[at] ??= branching(rules.flatMap((rule) => givenValue(values[at - 1], rule)));
+    return branches[at](record, sink);
+  };
+}
+
+export const compileRules: (rules: Rule[]) => Ruleset = memoize(branching);
 
 export const sideFilesOf = ({ stream }: TransportSpec): SideFile[] => [stream?.sideFile ?? []].flat();
 

@@ -40,6 +40,10 @@ export async function openHistory(context: RunContext, options: ResolvedOptions,
   return {
     read: async (ref: string, keepsRecords = false) =>
       redactor.redact(await history.readHistory(spec, options, ref, keepsRecords)),
+    async *stream(ref: string, keepsRecords: boolean) {
+      for await (const message of history.streamHistory(spec, options, ref, keepsRecords))
+        yield redactor.redact(message);
+    },
     list: (where: Listing["where"], limit?: number) =>
       history.listConversations(spec, options, { limit, where, redactor }),
   };

@@ -60,3 +60,6 @@ export function parseJson(text: string): unknown {
 export function jsonEscape(char: string): string {
   return `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
+
+/** A joined string holds on to each of its pieces, at several times their size. This copy of it does not. */
+export const inOnePiece = (text: string): string => JSON.parse(JSON.stringify(text));

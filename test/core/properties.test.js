@@ -8,7 +8,7 @@ import { Redactor } from "../../src/events/secrets.ts";
 import { extractJson, ReinsError } from "../../src/index.ts";
 import { compileMatch, compileValue, ExpressionError } from "../../src/rules/expressions.ts";
 import { joinFragments } from "../../src/rules/fragments.ts";
-import { compileRules } from "../../src/rules/rules.ts";
+import { compileRule, compileRules } from "../../src/rules/rules.ts";
 import { toJson } from "../../src/rules/template.ts";
 import { specProblem } from "../../src/spec/check.ts";
 import { parseYaml } from "../../src/spec/yaml.ts";
@@ -80,6 +80,25 @@ test("rules fire in order, once for each fitting item, and pass values through u
       expect(emitted).toEqual([...list.filter(({ ok }) => ok).map(({ value }) => value), "completed"]);
     }),
   ));
+
+test("a list of rules fires as its rules do one by one", () => {
+  const word = fc.constantFrom("a", "b", "c");
+  const wanted = fc.oneof(word, fc.array(word, { maxLength: 2 }), fc.constantFrom("$any", null, 1));
+  const when = fc.dictionary(fc.constantFrom("type", "kind", "inner.type"), wanted);
+  const value = fc.oneof(word, fc.constantFrom(undefined, null, 1));
+  const record = fc.record({ type: value, kind: value, inner: fc.record({ type: value }) });
+  fc.assert(
+    fc.property(fc.array(when, { maxLength: 8 }), fc.array(record), (conditions, records) => {
+      const rules = conditions.map((when, id) => ({ when, emit: { type: "message", id } }));
+      const fired = (rulesets) => {
+        const ids = [];
+        for (const each of records) for (const ruleset of rulesets) ruleset(each, ({ id }) => ids.push(id));
+        return ids;
+      };
+      expect(fired([compileRules(rules)])).toEqual(fired(rules.map(compileRule)));
+    }),
+  );
+});
 
 const key = fc.constantFrom(
   "a",

@@ -21,20 +21,24 @@ export function printJson(value: unknown): void {
   write(`${toJson(value)}\n`);
 }
 
-/** Waits for the reader as it goes, so that a long list is never in memory a second time as text. */
-export async function printInPace<Item>(items: Item[], print: (item: Item, index: number) => void): Promise<void> {
+/** Waits for the reader as it goes, so that a long list is never in memory. Resolves to its length. */
+export async function printInPace<Item>(
+  items: AsyncIterable<Item>,
+  print: (item: Item, index: number) => void,
+): Promise<number> {
   const pace = paceOf(process.stdout);
-  for (const [index, item] of items.entries()) {
-    print(item, index);
-    if (index % 100 === 99) await pace();
+  let count = 0;
+  for await (const item of items) {
+    print(item, count++);
+    await pace();
   }
+  return count;
 }
 
-/** Prints what `printJson` would. */
-export async function printJsonList(items: unknown[]): Promise<void> {
-  write("[");
-  await printInPace(items, (item, index) => write((index > 0 ? "," : "") + toJson(item)));
-  write("]\n");
+/** Prints what `printJson` would, and nothing ahead of the first item, which may be refused. */
+export async function printJsonList(items: AsyncIterable<unknown>): Promise<void> {
+  const count = await printInPace(items, (item, index) => write((index > 0 ? "," : "[") + toJson(item)));
+  write(count > 0 ? "]\n" : "[]\n");
 }
 
 /** Rows in aligned columns, the first as the heading. A cell may keep the colours that `paint` gave it, and no other escape. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import type { AgentEvent } from "../../types.ts";
 import { isRecord } from "../../util/objects.ts";
+import { jsonEscape } from "../../util/text.ts";
 import type { Asking, CallId } from "../server/tool.ts";
 import { callId } from "../server/tools.ts";
 
@@ -61,8 +62,22 @@ export function readFrame(line: Buffer): InboundFrame | ErrorFrame {
 }
 
 /** Some hosts' line readers also break at these three, which JSON may hold unescaped. */
-export const writeFrame = (frame: OutboundFrame): string =>
-  `${JSON.stringify(frame).replace(
-    /[\u0085\u2028\u2029]/g,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  )}\n`;
+const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\u0085\u2028\u2029]/g, jsonEscape);
+
+export const writeFrame = (frame: OutboundFrame): string => `${toJson(frame)}\n`;
+
+/** A long list as the bytes of its items, which take far less memory than the items and one string of them. */
+export class EncodedList {
+  readonly #items: Buffer[] = [];
+
+  static async of(items: AsyncIterable<unknown>): Promise<EncodedList> {
+    const list = new EncodedList();
+    for await (const item of items) list.#items.push(Buffer.from((list.#items.length > 0 ? "," : "") + toJson(item)));
+    return list;
+  }
+
+  /** The pieces of a frame that has it as its output. */
+  asOutputOf(frame: Omit<OutboundFrame & { type: "result" }, "output">): (Buffer | string)[] {
+    return [`${toJson(frame).slice(0, -1)},"output":[`, ...this.#items, "]}\n"];
+  }
+}

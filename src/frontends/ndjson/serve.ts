@@ -9,7 +9,15 @@ import { Toolbox } from "../server/toolbox.ts";
 import { TOOLS } from "../server/tools.ts";
 import { joinedWriter, paceOf } from "../writing.ts";
 import { Asks } from "./asks.ts";
-import { badFrame, type InboundFrame, type OutboundFrame, PROTOCOL, readFrame, writeFrame } from "./frames.ts";
+import {
+  badFrame,
+  EncodedList,
+  type InboundFrame,
+  type OutboundFrame,
+  PROTOCOL,
+  readFrame,
+  writeFrame,
+} from "./frames.ts";
 import { scheduleTool } from "./schedule.ts";
 
 /** Answers frames until `done` or the end of `input`, and resolves when the calls under way have ended. */
@@ -30,10 +38,13 @@ export async function serve(reins: Reins, policy: Policy, input: Readable, outpu
       const output = await toolbox.call(tool, params, {
         id,
         pace,
+        collect: EncodedList.of,
         ask: (asking, signal) => asks.ask(id, asking, signal),
         onEvent: (event) => send({ type: "event", id, event }),
       });
-      send({ type: "result", id, tool, output, ms: Math.round(performance.now() - began) });
+      const frame = { type: "result", id, tool, ms: Math.round(performance.now() - began) } as const;
+      if (output instanceof EncodedList) output.asOutputOf(frame).forEach(write);
+      else send({ ...frame, output });
     } catch (error) {
       send({ type: "error", id, ...describeError(error) });
     }

@@ -29,6 +29,8 @@ export interface Caller {
   /** Puts something to the caller, and resolves with its reply. */
   ask?(question: Asking, signal: AbortSignal): Promise<unknown>;
   signal?: AbortSignal;
+  /** Makes an output of a list that may be long. Without it, the output is an array. */
+  collect?(items: AsyncIterable<unknown>): Promise<unknown>;
   /** For a caller that does not keep the patch itself: saves it for `reins changes`. */
   savesChanges?: boolean;
 }

@@ -114,11 +114,12 @@ const history = defineTool({
     raw: z.boolean().optional().describe("True adds the vendor's own records to each message."),
     limit: z.int().positive().optional().describe("The most conversations to list."),
   }),
-  async call({ agent, cwd, sessionRef, raw = false, limit }, { reins, policy }) {
+  async call({ agent, cwd, sessionRef, raw = false, limit }, { reins, policy, collect }) {
     const place = { agent: policy.agentOr(agent), cwd: policy.resolve(cwd) };
     if (!sessionRef) return reins.conversations({ ...place, limit });
     await policy.requireConversation(place, sessionRef);
-    return reins.history({ ...place, sessionRef, raw });
+    const asked = { ...place, sessionRef, raw };
+    return collect ? collect(reins.messages(asked)) : reins.history(asked);
   },
 });
 

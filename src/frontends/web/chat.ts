@@ -12,7 +12,7 @@ import type { Turn } from "./turns.ts";
 const LOCKED = "To approve calls, start the page with: reins ui --allow approve";
 const DENIAL = "The user denied this call.";
 
-interface Seat {
+interface HeldSession {
   session: Session;
   /** All that a turn must agree with to use it: the settings, and the pending changes that its copy holds. */
   settings: Settings;
@@ -23,7 +23,7 @@ interface Seat {
 
 /** A thread whose turns are one conversation, with whichever agents. */
 export class Chat extends Thread {
-  #seat: Seat | undefined;
+  #held: HeldSession | undefined;
   #closing: Promise<void> | undefined;
 
   /** Resolves once the turn has passed the policy and begun. */
@@ -44,16 +44,16 @@ export class Chat extends Thread {
         return this.#take(start, earlier, options, hooks, false);
       },
       ({ changes }) => {
-        if (!this.#seat) return;
-        if (hasSpoken(this.log.turns.at(-1) as Turn)) this.#seat.known = earlier.length + 1;
-        if (changes && options.workspace === "copy") this.#seat.pending.push(changes);
+        if (!this.#held) return;
+        if (hasSpoken(this.log.turns.at(-1) as Turn)) this.#held.known = earlier.length + 1;
+        if (changes && options.workspace === "copy") this.#held.pending.push(changes);
       },
     );
   }
 
   override release(): void {
-    this.#closing = this.#seat?.session.close().catch(() => {}) ?? this.#closing;
-    this.#seat = undefined;
+    this.#closing = this.#held?.session.close().catch(() => {}) ?? this.#closing;
+    this.#held = undefined;
   }
 
   /** An agent goes on with its own conversation where it can, and is told the turns that this lacks. */
@@ -70,9 +70,9 @@ export class Chat extends Thread {
     // With nothing pending, a fresh copy loses nothing, and has what the user has changed since.
     const isCurrent = options.workspace !== "copy" || pending.length > 0;
     if (
-      !this.#seat ||
+      !this.#held ||
       !isCurrent ||
-      !isDeepStrictEqual([this.#seat.settings, this.#seat.pending], [settings, pending])
+      !isDeepStrictEqual([this.#held.settings, this.#held.pending], [settings, pending])
     ) {
       this.release();
       await this.#closing;
@@ -81,9 +81,9 @@ export class Chat extends Thread {
       const last = mayResume ? earlier.findLastIndex(isOwn) : -1;
       const tell = (message: string): void => hooks.onEvent({ type: "notice", at: Date.now(), message });
       const [session, resume] = await this.#open({ ...options, baseChanges }, earlier[last]?.ready?.sessionRef, tell);
-      this.#seat = { session, settings, pending, known: resume ? last + 1 : 0 };
+      this.#held = { session, settings, pending, known: resume ? last + 1 : 0 };
     }
-    return this.#seat.session.run({ prompt: promptAfter(earlier.slice(this.#seat.known), start), ...hooks });
+    return this.#held.session.run({ prompt: promptAfter(earlier.slice(this.#held.known), start), ...hooks });
   }
 
   /** Opens a session with as much as the agent can take of approvals, questions with a plan, and its earlier conversation. */

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import type { Reins } from "../../api.ts";
 import type { AgentEvent, Result } from "../../types.ts";
+import { inOnePiece } from "../../util/text.ts";
 import { keepChanges } from "../cli/changes.ts";
 import { CallError, describeError } from "../server/errors.ts";
 import type { Policy } from "../server/policy.ts";
@@ -9,6 +10,7 @@ import { showCall } from "./calls.ts";
 import type { ThreadLog } from "./log.ts";
 import {
   type Answer,
+  type Entry,
   type LogPage,
   RELAYED,
   type Step,
@@ -42,6 +44,7 @@ export class Thread {
   readonly #running = new Map<number, AbortController>();
   readonly #asked = new Map<string, { turn: number; locked?: string; settle(answer: Answer): void }>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
+  #draft: Extract<Entry, { delta: boolean }> | undefined;
 
   constructor(backend: Backend, log: ThreadLog) {
     this.backend = backend;
@@ -86,7 +89,28 @@ export class Thread {
   /** Gives up the vendor's process, if it holds one. */
   release(): void {}
 
+  /** Deltas that come in one go become one entry, since each entry is stored and sent. */
   protected add(step: Step, turn: number): void {
+    const draft = this.#draft;
+    const isDelta = (step.type === "message" || step.type === "reasoning") && step.delta;
+    if (isDelta && draft?.type === step.type && draft.turn === turn) {
+      draft.text += step.text;
+      return;
+    }
+    this.#logDraft();
+    if (isDelta) {
+      this.#draft = { ...step, turn };
+      queueMicrotask(() => this.#logDraft());
+    } else this.#logStep(step, turn);
+  }
+
+  #logDraft(): void {
+    const draft = this.#draft;
+    this.#draft = undefined;
+    if (draft) this.#logStep({ ...draft, text: inOnePiece(draft.text) }, draft.turn);
+  }
+
+  #logStep(step: Step, turn: number): void {
     this.log.add(step, turn);
     this.#changes.emit("change");
   }

@@ -32,8 +32,9 @@ export function define(command: Command): void {
     (agent: string, sessionRef: string | undefined, flags: Flags & { limit?: number; raw: boolean }) =>
       withReins({ ...flags, agent }, async (reins) => {
         if (sessionRef !== undefined) {
-          const messages = await reins.history({ sessionRef, raw: Boolean(flags.json && flags.raw) });
-          return flags.json ? printJsonList(messages) : printInPace(messages, printMessage);
+          const messages = reins.messages({ sessionRef, raw: Boolean(flags.json && flags.raw) });
+          await (flags.json ? printJsonList(messages) : printInPace(messages, printMessage));
+          return;
         }
         const found = await reins.conversations({ limit: flags.limit });
         if (flags.json) return printJson(found);
