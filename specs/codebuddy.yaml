@@ -69,6 +69,19 @@ transports:
               - { id: "{model}", name: "{model}", url: "{apiUrl}/chat/completions", apiKey: "{apiKey}",
                   supportsToolCall: true, supportsImages: true, supportsReasoning: "{vars.thinks}" }
     effort: { levels: [minimal, low, medium, high, xhigh, max], args: [--effort, "{effort}"], vars: { thinks: true } }
+    # It has no reset: `/clear` goes to the model as text.
+    warm:
+      # Its team tools name the home, and a spare cannot have the path of the run before it.
+      unless: { permission: full, ownHome: true }
+      conversation: [CODEBUDDY.md, CODEBUDDY.mdc, CODEBUDDY.local.md, CODEBUDDY.local.mdc, AGENTS.md, AGENTS.mdc, .mcp.json,
+        mcp.json, .codebuddy/CODEBUDDY.md, .codebuddy/CODEBUDDY.mdc, .codebuddy/AGENTS.md, .codebuddy/AGENTS.mdc,
+        .codebuddy/settings.json, .codebuddy/settings.local.json, .codebuddy/models.json, .codebuddy/rules,
+        .codebuddy/agents, .codebuddy/commands, .codebuddy/skills, .codebuddy/workflows, .codebuddy/output-styles,
+        "{home}/CODEBUDDY.md", "{home}/CODEBUDDY.mdc", "{home}/.codebuddy.json", "{home}/.mcp.json", "{home}/mcp.json",
+        "{home}/settings.json", "{home}/models.json", "{home}/rules", "{home}/agents", "{home}/commands", "{home}/skills",
+        "{home}/workflows", "{home}/output-styles", "{home}/connectors", "{home}/plugins/installed_plugins.json",
+        ~/.agents/skills, ~/.local/share/CodeBuddyExtension/Data/Public/auth,
+        ~/Library/Application Support/CodeBuddyExtension/Data/Public/auth]
     stream:
       viaFile: true
       rules:

@@ -68,6 +68,13 @@ transports:
                 api: openai-completions
                 models: [{ id: "{model}", reasoning: "{vars.thinks}", input: [text, image] }]
     effort: { levels: [minimal, low, medium, high], args: [--thinking, "{effort}"], vars: { thinks: true } }
+    warm:
+      conversation: [AGENTS.md, AGENTS.MD, AGENTS.override.md, CLAUDE.md, CLAUDE.MD, .agents/skills, .pi/SYSTEM.md,
+        .pi/APPEND_SYSTEM.md, .pi/settings.json, .pi/mcp.json, .pi/commands, .pi/extensions, .pi/hooks, .pi/prompts,
+        .pi/skills, .pi/tools, "{home}/AGENTS.md", "{home}/AGENTS.MD", "{home}/AGENTS.override.md", "{home}/CLAUDE.md",
+        "{home}/CLAUDE.MD", "{home}/SYSTEM.md", "{home}/APPEND_SYSTEM.md", "{home}/auth.json", "{home}/models.json",
+        "{home}/settings.json", "{home}/mcp.json", "{home}/commands", "{home}/extensions", "{home}/hooks", "{home}/prompts",
+        "{home}/skills", "{home}/tools", ~/.agents/skills]
     stream:
       rules:
         - { when: { type: session }, emit: { type: session.started, sessionRef: $.id } }

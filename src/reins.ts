@@ -41,7 +41,7 @@ export async function createReins<Inputs = Record<string, unknown>>(given: Reins
     ...rest
   } = given as ReinsOptions;
   const defaults = acceptOptions(pickBy(rest, (_, name) => !SETTINGS.includes(name)));
-  const agents = mapValues(givenAgents, withAcceptedDefaults);
+  const agents = mapValues(givenAgents, (agent) => withAcceptedDefaults(agent));
   const own: Config = pickBy(rest, (value, name) => value !== undefined && SETTINGS.includes(name));
   for (const [id, { defaults: _, ...override }] of Object.entries(agents))
     if (Object.keys(override).length > 0) own.agents = { ...own.agents, [id]: override };

@@ -18,15 +18,15 @@ export function serversIn(path: string): Fields {
 }
 
 /** The same as the option `mcp`. Reins fills in `${NAME}` and `${NAME:-default}`, since only some vendors would. */
-export function readMcpFile(path: string): Fields {
+export function readMcpFile(path: string, written: Fields = serversIn(path)): Fields {
   const fill = (_: string, name: string, otherwise?: string): string => {
     const value = process.env[name] || otherwise;
     if (value !== undefined) return value;
     throw new ReinsError("invalid-option", `${path} uses the variable ${name}, which is not set.`);
   };
-  const servers = mapValues(serversIn(path), (written) => {
-    if (!isRecord(written)) return written;
-    const { disabled, ...server } = withoutNull(written);
+  const servers = mapValues(written, (entry) => {
+    if (!isRecord(entry)) return entry;
+    const { disabled, ...server } = withoutNull(entry);
     if (/^streamable-?http$/i.test(String(server.type))) server.type = "http";
     return disabled === true ? undefined : mapTexts(server, (text) => text.replace(VARIABLE, fill));
   });

@@ -82,7 +82,13 @@ export function acceptRun<Options extends Partial<RunOptions>>(given: Options): 
   return options;
 }
 
-/** The same for the defaults that a config or an agent's part of one holds. */
-export function withAcceptedDefaults<Holder extends { defaults?: Partial<RunOptions> }>(holder: Holder): Holder {
-  return holder.defaults ? { ...holder, defaults: acceptOptions(holder.defaults) } : holder;
+/** The same for the defaults that a config or an agent's part of one holds. `named` has its files as they were trusted. */
+export function withAcceptedDefaults<Holder extends { defaults?: Partial<RunOptions> }>(
+  holder: Holder,
+  named: Fields = {},
+): Holder {
+  const { defaults } = holder;
+  const path = defaults?.mcp;
+  const servers = typeof path === "string" && { mcp: readMcpFile(path, named[path] as Fields | undefined) };
+  return defaults ? { ...holder, defaults: acceptOptions({ ...defaults, ...servers } as typeof defaults) } : holder;
 }

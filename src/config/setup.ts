@@ -47,9 +47,11 @@ export async function loadSetup({ config, trust, specs, own }: SetupOptions): Pr
   for (const level of levels) load.addSpecs(registry, level.specs);
   const documents = levels.flatMap((level) => level.config ?? []);
   for (const document of documents) load.applyOverrides(registry, document);
-  const configs = documents.map(({ data }): Config => {
-    const accepted = withAcceptedDefaults(data as Config);
-    return accepted.agents ? { ...accepted, agents: mapValues(accepted.agents, withAcceptedDefaults) } : accepted;
+  const configs = documents.map(({ data, named }): Config => {
+    const accepted = withAcceptedDefaults(data as Config, named);
+    return accepted.agents
+      ? { ...accepted, agents: mapValues(accepted.agents, (agent) => withAcceptedDefaults(agent, named)) }
+      : accepted;
   });
   return { registry, configs, config: configs.reduce((all, next) => merge(all, next, "replace") as Config) };
 }

@@ -280,9 +280,10 @@ export class Turn {
 
   #onEnd(): void {
     this.#linger?.wait();
-    // A warm run does not wait for the exit: the spec's `warm` vouches that its first result is its last.
+    // A warm run that went well does not wait for the exit: the spec's `warm` vouches that its first answer is its last.
     const channel = this.#channel;
-    const isOver = this.#linger && (channel?.isWarm || channel?.keepsProcess) && this.#transcript.end === "completed";
+    const isWarm = this.#linger && (channel?.isWarm || channel?.keepsProcess);
+    const isOver = isWarm && !failureOf(this.#launch, { transcript: this.#transcript, stderr: "" });
     if (isOver && !this.#sideFiles.some((file) => file.isRead("after"))) this.#cutShort.resolve();
     else channel?.letProcessEnd();
   }

@@ -1,6 +1,7 @@
 import { ReinsError } from "../errors.ts";
 import { BRIDGE } from "../events/bridge-calls.ts";
 import { Redactor, secretsIn } from "../events/secrets.ts";
+import { compileCondition } from "../rules/expressions.ts";
 import { type ChosenFragment, type CommandLine, joinFragments } from "../rules/fragments.ts";
 import { expand, type Scope } from "../rules/template.ts";
 import type { AgentSpec, TransportSpec } from "../spec/schema.gen.ts";
@@ -117,9 +118,10 @@ export function buildLaunch(
 ): Launch {
   const { spec } = installation;
   const { images, isSession, gitEnv, extraArgs, bridge } = inputs;
-  const section = spec.transports[transport.name] as TransportSpec;
+  const written = spec.transports[transport.name] as TransportSpec;
   const servers = mcpIn({ mcp: options.mcp ?? {}, bridge }, "{dir}");
-  const { scope, selection, prompt, mcp } = fillScope(installation, section, { ...options, mcp: servers }, inputs);
+  const { scope, selection, prompt, mcp } = fillScope(installation, written, { ...options, mcp: servers }, inputs);
+  const section = compileCondition(written.warm ?? {})(scope) ? written : { ...written, warm: undefined };
   const fragments = chooseFragments(spec, transport, selection);
   const env = { ...installation.env, ...gitEnv, ...(bridge && bypassingProxy(installation.env)) };
   const template = { fragments, scope, env, extraArgs };

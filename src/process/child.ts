@@ -65,6 +65,8 @@ export class Child implements VendorProcess {
   readonly #options: ChildOptions;
   readonly #process: ChildProcess;
   readonly #mark: string;
+  /** Resolves when the process itself has ended, whatever it has left running. */
+  readonly #gone: Promise<unknown>;
   #seen: ProcessInfo[] = [];
   #stopping: Promise<void> | undefined;
 
@@ -103,10 +105,10 @@ export class Child implements VendorProcess {
     };
     running.stderr.setEncoding("utf8").on("data", keep);
     // A process that could not start has no `exit` event.
-    const gone = running.pid
+    this.#gone = running.pid
       ? once(running, "exit").catch(ignore)
       : once(running, "error").then(([error]) => keep(`Could not start ${command}: ${messageOf(error)}`));
-    this.exited = gone.then(async () => {
+    this.exited = this.#gone.then(async () => {
       this.exit = { exitCode: running.pid ? running.exitCode : null, signal: running.signalCode };
       await this.stop();
       return this.exit;
@@ -178,7 +180,7 @@ export class Child implements VendorProcess {
     signalAll("SIGTERM", isWrapped ? left.filter((each) => each.pid !== pid) : left);
     const deadline = Date.now() + killGraceMs;
     for (let pause = 4; left.length > 0 && Date.now() < deadline; pause = Math.min(pause * 2, 100)) {
-      await sleep(pause);
+      await (this.exit ? sleep(pause) : settlesWithin(this.#gone, pause));
       left = await inSlices(findTree(this.#mark, pid, left));
     }
     if (left.length > 0) await inSlices(killTree(this.#mark, pid, left));

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { ACME_SPEC } from "../support/acme.js";
 import { acmeReins } from "../support/fake-vendor.js";
-import { CLI, scratch, writeFiles } from "../support/index.js";
+import { CLI, reinsCommand, scratch, writeFiles } from "../support/index.js";
 
 const history = {
   path: "{home}/chats/{sessionRef}.jsonl",
@@ -18,6 +18,7 @@ const history = {
     { when: { tokens: "$any" }, emit: { type: "usage", outputTokens: "$.tokens" } },
   ],
 };
+const spec = { ...parse(readFileSync(ACME_SPEC, "utf8")), history, home: { default: "~/.acme" } };
 const lines = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 
 async function stored(files, repeats) {
@@ -92,7 +93,6 @@ test.each([undefined, "replace"])("messages() gives what history() does, with re
 
 test("the command prints a history that is larger than its heap, which history() cannot hold", () => {
   const said = lines({ role: "user", text: "Some words. ".repeat(1000) });
-  const spec = { ...parse(readFileSync(ACME_SPEC, "utf8")), history, home: { default: "~/.acme" } };
   const home = scratch({
     ".acme/chats/a.jsonl": lines({ id: "a" }) + said.repeat(5000),
     ".config/reins/specs/acme.json": spec,
@@ -107,4 +107,20 @@ test("the command prints a history that is larger than its heap, which history()
   const holding = `const reins = await (await import(${JSON.stringify(join(CLI, "../index.js"))})).createReins();
     await reins.history({ agent: "acme", sessionRef: "a", raw: false });`;
   expect(String(inSmallHeap("--input-type=module", "-e", holding).stderr)).toContain("heap out of memory");
+});
+
+test("serve gives a history as one frame", async () => {
+  const cwd = scratch();
+  const texts = ["one\u2028", "two"];
+  const home = scratch({
+    ".acme/chats/a.jsonl": lines({ id: "a", cwd }, ...texts.map((text) => ({ role: "user", text }))),
+    ".config/reins/specs/acme.json": spec,
+  });
+  const input = lines({ type: "call", id: 1, tool: "history", params: { agent: "acme", sessionRef: "a" } });
+  const { stdout } = await reinsCommand(["serve"], { cwd, env: { HOME: home }, input });
+  expect(JSON.parse(stdout.split(/[\n\u2028]/)[1])).toMatchObject({
+    type: "result",
+    id: 1,
+    output: texts.map((text) => ({ content: [{ text }] })),
+  });
 });

@@ -57,6 +57,27 @@ test.each([
   expect(await contextAfterChange({ conversation: [] })).not.toContain(sign);
 });
 
+test("a run that `warm.unless` names gets no spare", async () => {
+  const { command } = earlyReader();
+  const override = warm({ conversation: [], unless: { model: "big" } });
+  const reins = await acmeReins({ command, cwd: project(), override });
+  await reins.warm({ model: "big" });
+  expect(processesWith(command)).toEqual([]);
+  await reins.warm({ model: "small" });
+  expect(processesWith(command)).not.toEqual([]);
+});
+
+test("a warm run whose reply was cut waits for the vendor, which may go on", async () => {
+  const command = fakeBinary(`for await (const _ of process.stdin);
+    await say(text("One "), { kind: "cut" }, END); await sleep(300); await say(text("two."), { kind: "whole" }, END);`);
+  const finish = { emit: { type: "finish", reason: { $lookup: ["$.kind", { cut: "output-limit", whole: "stop" }] } } };
+  const { rules } = (await acmeReins()).specs().find(({ id }) => id === "acme").transports.cli.stream;
+  const cli = { warm: { conversation: [] }, stream: { rules: [finish, ...rules] } };
+  const reins = await acmeReins({ command, override: { transports: { cli } } });
+  await reins.warm();
+  expect(await reins.run({ prompt: "hi" })).toMatchObject({ status: "completed", text: "One two." });
+});
+
 test("spares are bounded", async () => {
   const command = fakeBinary("await forever()");
   const reins = await acmeReins({ command, override: warm({ conversation: [] }) });

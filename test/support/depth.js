@@ -16,6 +16,9 @@ export const DEPTH = process.env.TEST_DEPTH ?? "deep";
 const QUICK_TO_START = ["claude", "codex"];
 /** The vendor contract and one-api.test.js prove most of what these do, in fewer runs. */
 const HAVE_TWINS = { ...OPTION_CHECKS, ...TOOL_CHECKS, ...POLICY_CHECKS };
+/** Each takes about four seconds to start, so it meets only one fault of each family. */
+const SLOWEST_TO_START = ["codebuddy", "droid", "kilo"];
+const SAMPLE_FAULTS = ["split-answer", "cut-answer", "retry-mid-stream", "empty-answer", "refused-key", "status-429"];
 const ESSENTIAL = { answer: 1, "cut-answer": 1, reading: 1, ...POSTURE_CHECKS };
 
 /** "whole", "essentials" (the answer, the postures and a hostile checkout) or "nothing". */
@@ -32,5 +35,8 @@ export function checksFor(spec, transport) {
   if (coverageOf(spec, transport) === "essentials") return names.filter((name) => ESSENTIAL[name]);
   if (DEPTH === "quick")
     return names.filter((name) => !HAVE_TWINS[name] && !FAULT_CHECKS[name] && name !== "isolation");
-  return DEPTH === "deep" || QUICK_TO_START.includes(spec.id) ? names : names.filter((name) => !HAVE_TWINS[name]);
+  if (DEPTH === "deep" || QUICK_TO_START.includes(spec.id)) return names;
+  const isSampledOut = (name) =>
+    SLOWEST_TO_START.includes(spec.id) && FAULT_CHECKS[name] && !SAMPLE_FAULTS.includes(name);
+  return names.filter((name) => !HAVE_TWINS[name] && !isSampledOut(name));
 }

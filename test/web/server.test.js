@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { script } from "../../src/testing/script.ts";
 import { acmeProject } from "../support/acme.js";
+import { fakeBinary } from "../support/fake-vendor.js";
 import { reinsCommand } from "../support/index.js";
 import { ownUi, startUi } from "./support.js";
 
@@ -125,4 +126,15 @@ test.each([
   const { exitCode, stdout, stderr } = await reinsCommand(["ui", ...args], { cwd, env, timeout: 60_000 });
   expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: "" });
   expect(stderr).toContain(cause);
+});
+
+test("deltas that come at once are logged as few entries, whole and in order", async () => {
+  const command = fakeBinary(`const words = Array.from({ length: 5000 }, (_, at) => text(at + " "));
+    await say(...words.slice(0, 9), { type: "calls", list: [{ id: "c", tool: "cat" }] }, ...words.slice(9), END);`);
+  const ui = await ownUi(["--no-probe"], { cwd, env: { ...env, ACME_BIN: command } });
+  const log = await ui.logUntil((await ui.send("/api/chat", chat())).body.id, "end");
+  const told = log.flatMap(({ type, text }) => (type === "tool.call" ? "| " : type === "message" ? text : []));
+  const words = Array.from({ length: 5000 }, (_, at) => `${at} `);
+  expect(told.join("")).toBe(words.toSpliced(9, 0, "| ").join(""));
+  expect(log.length).toBeLessThan(500);
 });
