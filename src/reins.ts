@@ -10,7 +10,7 @@ import { couldWrite } from "./launch/posture.ts";
 import { Budget } from "./run/budget.ts";
 import { changeFiles } from "./run/change-files.ts";
 import type { RunContext } from "./run/context.ts";
-import { openHistory } from "./run/context.ts";
+import { openHistory } from "./run/history.ts";
 import { conversationFor, prepare, requireOpen } from "./run/prepare.ts";
 import { createQueue } from "./run/queue.ts";
 import { ActiveRun } from "./run/run.ts";

@@ -143,7 +143,7 @@ export class Conversation {
     await locks.acquire(this.#lock, signal, () => emit({ type: "notice", message }));
     const holder = holders.get(id);
     if (holder && holder !== this && !signal.aborted) await unlessAborted(holder.#giveWay(), signal);
-    if (!signal.aborted) holders.set(id, this);
+    if (!holder || !signal.aborted) holders.set(id, this);
   }
 
   /** The channel of the last turn if it still serves, else a new one that resumes the conversation. */

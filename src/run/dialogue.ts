@@ -5,7 +5,7 @@ import { messageOf } from "../errors.ts";
 import type { ResolvedOptions } from "../types.ts";
 import { orNothing } from "../util/timing.ts";
 import type { RunContext } from "./context.ts";
-import { openHistory } from "./context.ts";
+import { openHistory } from "./history.ts";
 import { conversationFor } from "./prepare.ts";
 
 /** All that was said in a session or a run, to whichever agents, and how much of it each one's conversation holds. */

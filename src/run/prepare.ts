@@ -21,7 +21,7 @@ import { locate } from "../vendor/installation.ts";
 import { readInstructions } from "../vendor/instructions.ts";
 import { packagedVersion, requireFlags } from "../vendor/probe.ts";
 import type { RunContext } from "./context.ts";
-import { openHistory } from "./context.ts";
+import { openHistory } from "./history.ts";
 
 interface Request extends Continuation, Pick<LaunchInputs, "images" | "jsonSchema"> {
   /** Whether to leave the vendor alone: no probe and no catalog. */

@@ -23,13 +23,17 @@ test("history and the list of conversations mask what events mask, a key of one 
     body: 'await say(text("ok"), END)',
     override: { home: { default: home }, history: { path: "{home}/{sessionRef}.jsonl", rules } },
   });
+  const first = async (messages) => {
+    for await (const message of messages) return message;
+  };
+  const asked = { sessionRef: "s1" };
   const shown = async () =>
-    [await reins.history({ sessionRef: "s1" }), await reins.conversations()].map((each) =>
+    [await reins.history(asked), await first(reins.messages(asked)), await reins.conversations()].map((each) =>
       JSON.stringify(each).includes("sk-01234"),
     );
-  expect(await shown()).toEqual([true, true]);
+  expect(await shown()).toEqual([true, true, true]);
   await reins.run({ prompt: "hi", apiKey: KEY });
-  expect(await shown()).toEqual([false, false]);
+  expect(await shown()).toEqual([false, false, false]);
 });
 
 test.each([

@@ -85,19 +85,24 @@ test("spares are bounded", async () => {
   await expect.poll(() => processesWith(command).length, WAIT).toBe(4);
 });
 
-test("a program that forgets to close exits, and leaves no spare", async () => {
-  const command = fakeBinary("await forever()");
-  const options = {
-    specs: [ACME_SPEC],
-    agent: "acme",
-    command,
-    probe: false,
-    agents: { acme: warm({ conversation: [] }) },
-  };
-  const program = `import { createReins } from "${ROOT}/dist/index.js"; await (await createReins(${JSON.stringify(options)})).warm(); console.log("warm")`;
-  expect((await execa("node", [join(scratch({ "p.mjs": program }), "p.mjs")], { cwd: scratch() })).stdout).toBe("warm");
-  expect(processesWith(command)).toEqual([]);
-});
+test.each([false, true])(
+  "a program that forgets to close exits, and leaves no spare (through a file: %s)",
+  async (viaFile) => {
+    const command = fakeBinary("await forever()");
+    const options = {
+      specs: [ACME_SPEC],
+      agent: "acme",
+      command,
+      probe: false,
+      agents: { acme: { transports: { cli: { warm: { conversation: [] }, stream: { viaFile } } } } },
+    };
+    const program = `import { createReins } from "${ROOT}/dist/index.js"; await (await createReins(${JSON.stringify(options)})).warm(); console.log("warm")`;
+    expect(
+      (await execa("node", [join(scratch({ "p.mjs": program }), "p.mjs")], { cwd: scratch(), ...WAIT })).stdout,
+    ).toBe("warm");
+    expect(processesWith(command)).toEqual([]);
+  },
+);
 
 test("a spare's MCP servers count towards the bound", async () => {
   const command = fakeBinary("await forever()");
