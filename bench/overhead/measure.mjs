@@ -59,15 +59,16 @@ function summarise(blocks, warmUps) {
   };
 }
 
-export async function measure(id, { title, contestants: make, ask = askModel, targets }) {
+export async function measure(id, { title, contestants: make, ask = askModel, rounds = 1, targets }) {
   console.error(`${id}…`);
   await using model = await startModelProcess();
   try {
     const contestants = Object.entries(await make(model.url));
     const blocks = Object.fromEntries(contestants.map(([role]) => [role, []]));
     // There and back, so that a drift of the machine falls on all alike.
-    for (const [role, contestant] of [...contestants, ...contestants.toReversed()])
-      blocks[role].push(await block(contestant, ask, model.pid));
+    for (let round = 0; round < rounds; round++)
+      for (const [role, contestant] of [...contestants, ...contestants.toReversed()])
+        blocks[role].push(await block(contestant, ask, model.pid));
     const results = Object.fromEntries(
       contestants.map(([role, { name, warmUps }]) => [role, { name, ...summarise(blocks[role], warmUps) }]),
     );

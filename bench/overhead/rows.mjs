@@ -14,6 +14,8 @@ const SLOW_RUNS = 4;
 const STREAM_EVENTS = 200_000;
 
 const contestant = (name, open, runs = 13, warmUps = 2) => ({ name, open, runs, warmUps });
+/** It keeps nothing between runs, so contestants can take turns after each one, for a row's `rounds`. */
+const oneOff = (name, open) => contestant(name, open, 1, 1);
 
 async function openLibrary(options) {
   const reins = await createReins();
@@ -76,9 +78,10 @@ function inProgram(client, given) {
 
 const onceRow = (agent, name, sdk) => ({
   title: `A program that runs ${name} once`,
+  rounds: 10,
   contestants: on(agent, (launch, options) => ({
-    reins: contestant("Reins", () => inProgram("reins", options), 9),
-    peer: contestant(sdk, () => inProgram(agent, launch), 9),
+    reins: oneOff("Reins", () => inProgram("reins", options)),
+    peer: oneOff(sdk, () => inProgram(agent, launch)),
   })),
   targets: ({ reins, peer }) => [less(reins, peer, 1)],
 });
@@ -158,25 +161,27 @@ export const ROWS = {
   kimi: acpRow("kimi", "Kimi"),
   "claude-command": {
     title: "`reins run claude`",
+    rounds: 10,
     contestants: on("claude", async (launch, options) => {
       const headless = await peers.headless(launch, options);
       return {
-        reins: contestant("Reins", () => openCommand(options), 9),
-        floor: contestant("Bare vendor, Reins' flags", () => floors.claudeOnce(() => launch), 9),
-        peer: contestant("`headless`", () => headless, 9),
-        bare: contestant("Bare vendor, `headless`' flags", () => floors.claudeOnce(headless.bare), 9),
+        reins: oneOff("Reins", () => openCommand(options)),
+        floor: oneOff("Bare vendor, Reins' flags", () => floors.claudeOnce(() => launch)),
+        peer: oneOff("`headless`", () => headless),
+        bare: oneOff("Bare vendor, `headless`' flags", () => floors.claudeOnce(headless.bare)),
       };
     }),
     targets: ({ reins, floor, peer, bare }) => [less(added(reins, floor), added(peer, bare), 2)],
   },
   "gemini-command": {
     title: "`reins run gemini`",
+    rounds: 5,
     contestants: on("gemini", async (_, options) => {
       const launch = await launchOf({ ...options, transport: "acp" });
       return {
-        reins: contestant("Reins", () => openCommand(options), SLOW_RUNS),
-        peer: contestant("`acpx exec`", () => peers.acpx(launch), SLOW_RUNS),
-        floor: contestant("By hand: a process for each run", () => floors.acpOnce(launch), SLOW_RUNS),
+        reins: oneOff("Reins", () => openCommand(options)),
+        peer: oneOff("`acpx exec`", () => peers.acpx(launch)),
+        floor: oneOff("By hand: a process for each run", () => floors.acpOnce(launch)),
       };
     }),
     targets: nearFloor,
@@ -184,12 +189,13 @@ export const ROWS = {
   stream: {
     title: `Reading ${STREAM_EVENTS.toLocaleString("en")} records`,
     ask: () => ({ prompt: "~~~", answer: "3" }),
+    rounds: 3,
     contestants() {
       const command = standIn(STREAM_EVENTS);
       const options = { agent: "claude", command, probe: false, cwd: checkout() };
       return {
-        reins: contestant("Reins", () => openLibrary(options), 7),
-        floor: contestant("By hand: split lines, parse JSON", () => floors.bareLoop(command), 7),
+        reins: contestant("Reins", () => openLibrary(options), 5),
+        floor: contestant("By hand: split lines, parse JSON", () => floors.bareLoop(command), 5),
       };
     },
     targets: ({ reins, floor }) => [less(reins, floor, 0.5)],

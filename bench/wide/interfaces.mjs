@@ -99,7 +99,7 @@ async function ui({ reins, task, agent }) {
       ),
     conversations: () => ask(`/agents/${agent}/conversations`),
   };
-  return perform(client, task).finally(child.stop);
+  return child.before(perform(client, task)).finally(child.stop);
 }
 
 async function batch({ reins, task, agent }, flags = ["--concurrency", String(task.atOnce)]) {

@@ -29,7 +29,7 @@ export async function measureWide({ title, size, through: all, make }, chosen) {
     const input = await make(size * times);
     for (const cell of cells.filter(({ error }) => !error)) {
       cell[scale] = await measureOnce(cell.through, input).catch((error) => {
-        console.error(`${cell.through}, ${scale}: ${error.message.slice(0, 1000)}`);
+        console.error(`${cell.through}, ${scale}: ${error.message.slice(0, 1000)} ${error.cause ?? ""}`);
         cell.error = error;
       });
     }

@@ -69,6 +69,8 @@ export async function startUi(options: UiOptions): Promise<Ui> {
   const token = randomBytes(24).toString("hex");
   // The adapter would otherwise swap the global Request and Response for its own, under the library too.
   const server = createServer(
+    // With the usual five seconds, a busy server closes a connection on which a request is waiting.
+    { keepAliveTimeout: 10 * 60_000 },
     getRequestListener(application(options, threads, token).fetch, { overrideGlobalObjects: false }),
   );
   const { address, port } = await listenOnFreePort(server, host, options.port);
