@@ -2,6 +2,7 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { createReins } from "../../src/index.ts";
 import { script } from "../../src/testing/index.ts";
 import { rig } from "../support/contract-rig.js";
+import { isSampled } from "../support/depth.js";
 import { checkout, lacksVendor, writeFiles } from "../support/index.js";
 import { ownFolders, summary, treeOf } from "../workspace/support.js";
 
@@ -14,7 +15,7 @@ for (const spec of specs) {
     const resumes =
       Object.values(spec.transports).some(({ options }) => options.resume) && !spec.verify.notCheckable?.resume;
 
-    test("on a copy, it fixes until the check passes, and the changes apply", async () => {
+    test("on a copy, it fixes until the check passes, and the changes apply", { timeout: 400_000 }, async () => {
       const cwd = checkout({ ".gitignore": "node_modules\n", "sum.js": "exports.sum = 1;\n" });
       writeFiles(cwd, {
         "node_modules/runner/index.js":
@@ -26,6 +27,8 @@ for (const spec of specs) {
         permission: "edit",
         workspace: "copy",
         check: "node node_modules/runner",
+        // Two turns and two checks, perhaps beside six starts of the slowest vendor.
+        timeoutMs: 300_000,
       });
       const writes = (sum) => ({ write: "sum.js", text: `exports.sum = ${sum};\n` });
       const mended = { steps: [writes(3)], text: "Fixed." };
@@ -55,17 +58,20 @@ for (const spec of specs) {
       expect((await run("And on.", {}, { continue: true })).sessionRef).toBe(result.sessionRef);
     });
 
-    test("in place, a run that is cancelled tells the file that it left, and that is reverted", async () => {
-      const [cwd, cancel] = [checkout(), new AbortController()];
-      const onRequest = () => "half.txt" in treeOf(cwd) && cancel.abort();
-      const { reins } = await rig(spec, { cwd, permission: "edit", onRequest });
-      const result = await reins.run({
-        prompt: script({ steps: [{ write: "half.txt", text: "ha" }], hang: true }),
-        signal: cancel.signal,
-      });
-      expect([result.status, summary(result)]).toEqual(["cancelled", ["added half.txt"]]);
-      await reins.revert(result.changes);
-      expect(treeOf(cwd)).toEqual({ "README.md": "hello\n" });
-    });
+    test.skipIf(isSampled(spec))(
+      "in place, a run that is cancelled tells the file that it left, and that is reverted",
+      async () => {
+        const [cwd, cancel] = [checkout(), new AbortController()];
+        const onRequest = () => "half.txt" in treeOf(cwd) && cancel.abort();
+        const { reins } = await rig(spec, { cwd, permission: "edit", onRequest });
+        const result = await reins.run({
+          prompt: script({ steps: [{ write: "half.txt", text: "ha" }], hang: true }),
+          signal: cancel.signal,
+        });
+        expect([result.status, summary(result)]).toEqual(["cancelled", ["added half.txt"]]);
+        await reins.revert(result.changes);
+        expect(treeOf(cwd)).toEqual({ "README.md": "hello\n" });
+      },
+    );
   });
 }

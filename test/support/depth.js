@@ -16,8 +16,8 @@ export const DEPTH = process.env.TEST_DEPTH ?? "deep";
 const QUICK_TO_START = ["claude", "codex"];
 /** The vendor contract and one-api.test.js prove most of what these do, in fewer runs. */
 const HAVE_TWINS = { ...OPTION_CHECKS, ...TOOL_CHECKS, ...POLICY_CHECKS };
-/** Each takes about four seconds to start, so it meets only one fault of each family. */
-const SLOWEST_TO_START = ["codebuddy", "droid", "kilo"];
+const SLOW_TO_START = ["cline", "codebuddy", "copilot", "droid", "grok", "kilo", "kimi", "opencode", "qwen"];
+/** One of each family. */
 const SAMPLE_FAULTS = ["split-answer", "cut-answer", "retry-mid-stream", "empty-answer", "refused-key", "status-429"];
 const ESSENTIAL = { answer: 1, "cut-answer": 1, reading: 1, ...POSTURE_CHECKS };
 
@@ -29,6 +29,9 @@ export function coverageOf({ id, auto, transports }, transport) {
   return QUICK_TO_START.includes(id) ? "whole" : "essentials";
 }
 
+/** Whether the vendor meets only a sample of the faults, and of the tests that differ little between vendors. */
+export const isSampled = ({ id }) => DEPTH !== "deep" && SLOW_TO_START.includes(id);
+
 /** The checks of `reins verify` to make. */
 export function checksFor(spec, transport) {
   const names = Object.keys(CHECKS);
@@ -36,7 +39,6 @@ export function checksFor(spec, transport) {
   if (DEPTH === "quick")
     return names.filter((name) => !HAVE_TWINS[name] && !FAULT_CHECKS[name] && name !== "isolation");
   if (DEPTH === "deep" || QUICK_TO_START.includes(spec.id)) return names;
-  const isSampledOut = (name) =>
-    SLOWEST_TO_START.includes(spec.id) && FAULT_CHECKS[name] && !SAMPLE_FAULTS.includes(name);
+  const isSampledOut = (name) => isSampled(spec) && FAULT_CHECKS[name] && !SAMPLE_FAULTS.includes(name);
   return names.filter((name) => !HAVE_TWINS[name] && !isSampledOut(name));
 }
