@@ -29,6 +29,8 @@ const COMMANDS: [RegExp, string][] = [
   [/^diff\.(external|.*\.command)$/, ""],
 ];
 
+const LIMITS = { maxBuffer: 256 * MiB, timeout: 60_000 };
+
 export function gitProgram(cwd: string): string {
   const program = findProgram("git", cwd);
   if (!program) throw new ReinsError("not-found", "git is not on PATH. Install it, in version 2.32 or newer.");
@@ -45,6 +47,7 @@ async function localSettings(root: string): Promise<string[]> {
     runGit(gitProgram(root), ["config", "--list", "--name-only", "--includes", "-z", ...scope], {
       cwd: root,
       env: process.env,
+      ...LIMITS,
     });
   const search = { cwd: join(root, ".git/modules"), absolute: true, ignore: "**/objects/**" };
   const modules = hasModules ? await tinyglobby().glob("**/config", search) : [];
@@ -82,16 +85,18 @@ async function ownGitEnv(cwd: string): Promise<Env> {
 /** Runs git with nothing of the checkout executed. Give `diff` the flags `--no-ext-diff --no-textconv`. */
 export async function git(cwd: string, args: string[]): Promise<string> {
   const { execa } = await import("execa");
-  const limits = { maxBuffer: 256 * MiB, timeout: 60_000 };
-  const settings = { cwd, env: await ownGitEnv(cwd), extendEnv: false, stripFinalNewline: false, ...limits };
+  const settings = { cwd, env: await ownGitEnv(cwd), extendEnv: false, stripFinalNewline: false, ...LIMITS };
   return (await execa(gitProgram(cwd), args, { ...settings, stdin: "ignore" })).stdout;
 }
 
-type GitCall = { cwd: string; env: Env; input?: Buffer; maxBuffer?: number };
+type GitCall = { cwd: string; env: Env; input?: Buffer; maxBuffer?: number; timeout?: number };
 
 /** Runs git as it is told. Without execa, since it is on the path of warm runs, where a millisecond counts. */
 export function runGit(program: string, args: string[], { input, ...call }: GitCall): Promise<Buffer> {
-  const limits = { maxBuffer: call.maxBuffer ?? Number.POSITIVE_INFINITY, timeout: 10 * 60_000 };
+  const limits = {
+    maxBuffer: call.maxBuffer ?? Number.POSITIVE_INFINITY,
+    timeout: call.timeout ?? 10 * LIMITS.timeout,
+  };
   const running = promisify(execFile)(program, args, { ...call, ...limits, encoding: "buffer", windowsHide: true });
   running.child.stdin?.on("error", ignore).end(input);
   return running.then(({ stdout }) => stdout);

@@ -4,8 +4,9 @@ import { ReinsError } from "../errors.ts";
 import { holderOf } from "../process/claim.ts";
 import type { Changes } from "../types.ts";
 import { copyAround } from "../util/copies.ts";
-import { entriesOf, storedJson, writePrivateFile } from "../util/files.ts";
+import { entriesOf, writePrivateFile } from "../util/files.ts";
 import { stateDir } from "../util/paths.ts";
+import { MiB, parseJson, readTextFile } from "../util/text.ts";
 import { orNothing } from "../util/timing.ts";
 import { removeAt, toBytePath } from "./byte-paths.ts";
 
@@ -29,7 +30,9 @@ const savedIds = (): string[] => entriesOf(folder()).flatMap(({ name }) => /^(\w
 export const isSaved = (id: string): boolean => existsSync(fileOf(id));
 
 function read(id: string): SavedChanges | undefined {
-  const saved = storedJson<SavedChanges>(fileOf(id));
+  const saved = isSaved(id)
+    ? (parseJson(readTextFile(fileOf(id), { limit: 256 * MiB })) as SavedChanges | undefined)
+    : undefined;
   return saved?.version === 1 ? saved : undefined;
 }
 

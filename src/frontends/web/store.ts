@@ -5,7 +5,7 @@ import { writePrivateFile } from "../../util/files.ts";
 import { digest, isRecord } from "../../util/objects.ts";
 import { stateDir } from "../../util/paths.ts";
 import { parseJson } from "../../util/text.ts";
-import { notify, orNothing } from "../../util/timing.ts";
+import { orNothing } from "../../util/timing.ts";
 import type { Entry, ThreadSummary } from "./protocol.ts";
 
 /** A whole conversation could be longer than a string may be. */
@@ -45,10 +45,9 @@ export class ThreadStore {
   }
 
   append(id: string, entries: Entry[]): void {
-    const write = (text: string): void => appendFileSync(this.#fileOf(id, "jsonl"), text, { mode: 0o600 });
     for (let from = 0; from < entries.length; from += ENTRIES_A_WRITE) {
       const lines = entries.slice(from, from + ENTRIES_A_WRITE).map((entry) => `\n${JSON.stringify(entry)}`);
-      notify(write, lines.join(""));
+      orNothing(() => appendFileSync(this.#fileOf(id, "jsonl"), lines.join(""), { mode: 0o600 }));
     }
   }
 
